@@ -1,0 +1,47 @@
+PYTHON ?= python3
+CORES ?= all
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+
+.PHONY: study test test-slow test-deployment lint benchmark published redraw pins
+
+study: $(READY)  ## The default study; STUDY=mine.yaml runs another.
+	$(BIN)/snakemake --cores $(CORES) $(if $(STUDY),--configfile "$(STUDY)")
+
+test: $(READY)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-slow: $(READY)
+	$(BIN)/pytest --numprocesses 2 -m slow
+
+test-deployment: $(READY)
+	$(BIN)/pytest -m deployment
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow/Snakefile workflow/rules
+	$(BIN)/snakemake --lint --configfile config/smoke.yaml
+
+benchmark: $(READY)
+	$(BIN)/pip install --quiet -r envs/benchmark.txt
+	$(BIN)/python benchmarks/engine.py
+
+published: $(READY)  ## Run the full study and refresh results/published/.
+	$(BIN)/snakemake --cores $(CORES) --configfile config/full.yaml
+	$(BIN)/ulastudy publish results/full results/published
+
+redraw: $(READY)  ## Redraw the published figures without simulating.
+	$(BIN)/ulastudy redraw results/published
+
+pins:  ## Needs uv.
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--extra dev --extra examples pyproject.toml -o envs/requirements.txt
+
+$(READY): envs/requirements.txt pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet -r envs/requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@

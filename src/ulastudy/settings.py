@@ -1,0 +1,79 @@
+"""The value types from which every part of a study file is built."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    ValidationInfo,
+)
+
+
+class Settings(BaseModel):
+    """An immutable mapping in which an unknown key is an error."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+def _number(value: Any) -> Any:
+    """YAML readers leave `1e4` as text, and turn `yes` into a bool that would pass for 1."""
+    if isinstance(value, bool):
+        raise ValueError("write a number, not true or false")
+    if isinstance(value, str) and re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+", value):
+        return float(value)
+    return value
+
+
+def _lower_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _as_list(value: Any) -> Any:
+    if isinstance(value, str) or not hasattr(value, "__len__"):
+        return [value]
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _existing_file(path: Path, info: ValidationInfo) -> Path:
+    path = ((info.context or {}).get("folder", Path.cwd()) / path.expanduser()).resolve()
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}; paths are relative to the study file")
+    return path
+
+
+def _safe_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", name):
+        raise ValueError(
+            "names become paths: use up to 64 letters, digits, '_', '.' or '-', "
+            "and begin with a letter or digit"
+        )
+    return name
+
+
+Numeric = BeforeValidator(_number)
+AnyCase = BeforeValidator(_lower_case)
+OneOrMore = BeforeValidator(_as_list)
+
+Number = Annotated[float, Numeric]
+Positive = Annotated[float, Field(gt=0), Numeric]
+NonNegative = Annotated[float, Field(ge=0), Numeric]
+Probability = Annotated[float, Field(gt=0, lt=1), Numeric]
+Whole = Annotated[int, Field(ge=0), Numeric]
+Count = Annotated[int, Field(ge=1), Numeric]
+Several = Annotated[int, Field(ge=2), Numeric]
+Name = Annotated[str, AfterValidator(_safe_name)]
+# Results record a file by its name alone, so that they do not depend on where the study lives.
+File = Annotated[Path, AfterValidator(_existing_file), PlainSerializer(lambda path: path.name)]

@@ -1,0 +1,83 @@
+"""Gaussian targets."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from ulastudy.arrays import Array
+from ulastudy.settings import AnyCase, File
+from ulastudy.targets.base import CurvatureRange, Reference, Target
+from ulastudy.targets.matrices import positive_definite, read_matrix
+
+
+class GaussianTarget(Target):
+    """f(x) = Σ λ_j x_j²/2: ULA and the operator norm commute with rotations, so any Gaussian
+    runs in its eigenbasis. The precisions λ_j increase, so axis 0 has the most variance."""
+
+    def __init__(self, precisions: Array, basis: Array | None = None) -> None:
+        self.precisions, self._basis = precisions, basis
+        self.d, self.alpha, self.beta = len(precisions), float(precisions[0]), float(precisions[-1])
+        self._tiled: Array = precisions
+
+    def potential(self, x: Array) -> Array:
+        return np.asarray(x**2 @ self.precisions / 2)
+
+    def gradient(self, x: Array) -> Array:
+        # Broadcasting along a short last axis is several times slower than equal shapes.
+        if self._tiled.shape != x.shape or self._tiled.dtype is not x.dtype:
+            self._tiled = np.broadcast_to(self.precisions, x.shape).astype(x.dtype, order="C")
+        slope: Array = self._tiled * x
+        return slope
+
+    @property
+    def basis(self) -> Array | None:
+        return self._basis
+
+    @property
+    def divergent_step(self) -> float:
+        return 2 / self.beta
+
+    def known_reference(self) -> Reference:
+        return Reference(np.diag(1 / self.precisions), 0.0, "exact", self.beta)
+
+
+class Gaussian(CurvatureRange):
+    """N(0, Σ), with precisions from alpha to beta or a matrix from a file."""
+
+    family: Literal["gaussian"] = "gaussian"
+    spectrum: Annotated[Literal["geometric", "linear"], AnyCase] = "geometric"
+    """How the precision's eigenvalues are spaced between alpha and beta."""
+    precision: File | None = None
+    """A CSV or .npy file that holds Σ⁻¹."""
+    covariance: File | None = None
+    """A CSV or .npy file that holds Σ."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _isotropic_by_default(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "alpha" in given:
+            return {"beta": given["alpha"]} | given
+        return given
+
+    @model_validator(mode="after")
+    def _one_description(self) -> Self:
+        by_spectrum = bool(self.model_fields_set & {"alpha", "beta", "spectrum"})
+        if len(self.files) + by_spectrum > 1:
+            raise ValueError("give only one of: alpha and beta, precision, covariance")
+        return self
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.precision, self.covariance) if path]
+
+    def build(self, d: int) -> GaussianTarget:
+        if not self.files:
+            spaced = np.geomspace if self.spectrum == "geometric" else np.linspace
+            return GaussianTarget(np.clip(spaced(self.alpha, self.beta, d), self.alpha, self.beta))
+        (path,) = self.files
+        values, vectors = np.linalg.eigh(positive_definite(read_matrix(path), path.name))
+        precisions = values if self.precision else 1 / values
+        order = np.argsort(precisions, kind="stable")
+        return GaussianTarget(precisions[order], vectors[:, order])

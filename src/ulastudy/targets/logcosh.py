@@ -1,0 +1,47 @@
+"""A symmetric product target that is not Gaussian."""
+
+from typing import Literal
+
+import numpy as np
+
+from ulastudy.arrays import Array
+from ulastudy.targets.base import CurvatureRange, Reference, Target
+from ulastudy.targets.quadrature import product_reference
+
+
+class LogcoshTarget(Target):
+    """f(x) = Σ αx_j²/2 + (β − α) log cosh x_j: curvature β at the mode, and α far out."""
+
+    gradient_cost = 1.4
+
+    def __init__(self, d: int, alpha: float, beta: float) -> None:
+        self.d, self.alpha, self.beta = d, alpha, beta
+        # NumPy converts a Python float anew in every call, which doubles a narrow step's time.
+        self._weights = {
+            np.dtype(dtype): (np.array(alpha, dtype), np.array(beta - alpha, dtype))
+            for dtype in (np.float32, np.float64)
+        }
+
+    def potential(self, x: Array) -> Array:
+        near = np.log1p(2 * np.sinh(np.minimum(np.abs(x), 20) / 2) ** 2)
+        log_cosh = near + np.maximum(np.abs(x) - 20, 0)
+        return np.asarray(np.sum(self.alpha * x**2 / 2 + (self.beta - self.alpha) * log_cosh, -1))
+
+    def gradient(self, x: Array) -> Array:
+        alpha, excess = self._weights[x.dtype]
+        slope: Array = np.tanh(x)
+        slope *= excess
+        slope += alpha * x
+        return slope
+
+    def known_reference(self) -> Reference:
+        return product_reference(self)
+
+
+class Logcosh(CurvatureRange):
+    """The sum over coordinates of alpha x²/2 + (beta − alpha) log cosh x."""
+
+    family: Literal["logcosh"] = "logcosh"
+
+    def build(self, d: int) -> LogcoshTarget:
+        return LogcoshTarget(d, self.alpha, self.beta)

@@ -1,0 +1,131 @@
+"""Targets that users define in Python."""
+
+import runpy
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import ConfigDict, ValidationError
+
+from ulastudy.arrays import Array, operator_norm
+from ulastudy.errors import InputError
+from ulastudy.settings import Count, File, OneOrMore, Positive
+from ulastudy.targets import diagnostics
+from ulastudy.targets.base import CurvatureRange, Family, Reference, Target
+from ulastudy.targets.calculus import find_mode
+from ulastudy.targets.matrices import positive_definite
+from ulastudy.targets.reference import sampled_reference
+
+
+class UserTarget(Target):
+    """The user's own potential and gradient, shifted to the mode."""
+
+    gradient_cost = 8.0  # a guess; it sets the number of shards and the time estimate
+
+    def __init__(self, given: "Functions") -> None:
+        self.given, self.d, self.alpha, self.beta = given, given.d, given.alpha, given.beta
+        around = np.zeros(self.d) if given.mode is None else _vector(given.mode, self.d)
+        diagnostics.check_shapes(given.potential, given.gradient, around, self.beta)
+        diagnostics.check_gradient(given.potential, given.gradient, around, self.beta)
+        if given.mode is None:
+            around = find_mode(given.gradient, around, self.alpha, self.beta)
+        self._mode = around
+        near_origin = np.abs(around).max() * self.beta**0.5 < 1e3
+        self.single_precision = given.float32 and bool(near_origin)
+
+    @property
+    def mode(self) -> Array:
+        return self._mode
+
+    def potential(self, x: Array) -> Array:
+        return self.given.potential(x + self._mode)
+
+    def gradient(self, x: Array) -> Array:
+        slope = self.given.gradient(x + self._mode.astype(x.dtype, copy=False))
+        return slope.astype(x.dtype, copy=False)
+
+    def known_reference(self) -> Reference | None:
+        if self.given.covariance is None:
+            return None
+        covariance = positive_definite(np.atleast_2d(self.given.covariance), "`covariance`")
+        if len(covariance) != self.d:
+            raise InputError(f"`covariance` has shape {covariance.shape}, but d = {self.d}")
+        # Every error is measured against it, so it is not taken on trust.
+        rough = sampled_reference(self, 0.02, np.random.default_rng(0))
+        distance = float(operator_norm(covariance - rough.covariance))
+        if distance > 3 * rough.error + 1e-3 * rough.norm:
+            raise InputError(
+                f"`covariance` differs from a sampled one by {distance:.3g} ± {rough.error:.1g} "
+                "in operator norm; correct it, or remove it to have it computed"
+            )
+        return Reference(covariance, 0.0, "supplied", rough.curvature)
+
+
+def _vector(mode: Any, d: int) -> Array:
+    vector = np.atleast_1d(np.asarray(mode, float))
+    if vector.shape != (d,):
+        raise InputError(f"`mode` has shape {vector.shape}; give {d} numbers, or remove it")
+    return vector
+
+
+class Functions(CurvatureRange):
+    """A target from NumPy functions of x with shape (..., d), as a notebook would define them."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    d: Count
+    alpha: Positive
+    beta: Positive
+    potential: Callable[[Array], Array]
+    gradient: Callable[[Array], Array]
+    mode: Any = None
+    covariance: Any = None
+    float32: bool = False
+
+    @property
+    def fixed_dimension(self) -> bool:
+        return True
+
+    def build(self, d: int = 0) -> UserTarget:
+        return UserTarget(self)
+
+    def check(self, target: Target) -> None:
+        diagnostics.check_geometry(self.potential, self.gradient, target)
+
+
+class Python(Family):
+    """A file that defines d, alpha, beta, potential(x) and gradient(x). It is executed."""
+
+    family: Literal["python"] = "python"
+    file: File
+    """The Python file; it may also define `mode` and `covariance`."""
+    depends: Annotated[tuple[File, ...], OneOrMore] = ()
+    """Files that it reads, so that editing them reruns the target too."""
+    float32: bool = False
+    """Pass float32 points to the gradient where that is safe, for about twice the speed."""
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.file, *self.depends]
+
+    def build(self, d: int = 0) -> UserTarget:
+        try:
+            defined = runpy.run_path(str(self.file))
+        except (Exception, SystemExit) as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [f", line {at.lineno}" for at in frames if at.filename == str(self.file)]
+            raise InputError(f"{self.file.name}{''.join(lines[-1:])} fails: {error!r}") from None
+        names = ["d", "alpha", "beta", "potential", "gradient", "mode", "covariance"]
+        given = {name: defined[name] for name in names if name in defined}
+        try:
+            return Functions(**given, float32=self.float32).build()
+        except ValidationError as error:
+            found = "; ".join(" ".join([*map(str, e["loc"]), e["msg"]]) for e in error.errors())
+            needed = "d, alpha, beta, potential(x) and gradient(x)"
+            raise InputError(f"{self.file.name} must define {needed}: {found}") from None
+
+    def check(self, target: Target) -> None:
+        assert isinstance(target, UserTarget)
+        target.given.check(target)

@@ -1,0 +1,41 @@
+"""Reference covariances that reduce to one-dimensional integrals."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ulastudy.arrays import Array
+from ulastudy.targets.base import Reference, Target
+
+
+def moments(
+    log_density: Callable[[float], float], scale: float, lower: float = -math.inf
+) -> tuple[float, float, float]:
+    """Mean and second moment of a log-concave density that peaks near 0, and their relative error.
+
+    Substituting x = scale · sinh t resolves a narrow peak and a far wider tail at once.
+    """
+    from scipy.integrate import quad  # slow to import, and most jobs never integrate
+
+    def integral(power: int) -> Array:
+        def integrand(t: float) -> float:
+            x = scale * math.sinh(t)
+            return x**power * math.exp(log_density(x)) * math.cosh(t)
+
+        ends = max(-40, math.asinh(lower / scale)), 40
+        halves = [quad(integrand, 0, end, epsabs=0, epsrel=1e-12, limit=500) for end in ends]
+        return np.array([halves[1][0] - halves[0][0], halves[1][1] + halves[0][1]])
+
+    mass, first, second = integral(0), integral(1), integral(2)
+    return first[0] / mass[0], second[0] / mass[0], mass[1] / mass[0] + second[1] / second[0]
+
+
+def product_reference(target: Target) -> Reference:
+    """Cov(π) of a target whose potential is a sum of one function over the coordinates."""
+    at_mode = float(target.potential(np.zeros(1)))
+    mean, second, error = moments(
+        lambda x: at_mode - float(target.potential(np.array([x]))), target.beta**-0.5
+    )
+    covariance = (second - mean**2) * np.eye(target.d)
+    return Reference(covariance, error * second, "quadrature", target.beta)

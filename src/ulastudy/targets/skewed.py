@@ -1,0 +1,47 @@
+"""A product target whose mode is not its mean."""
+
+from typing import Literal
+
+import numpy as np
+
+from ulastudy.arrays import Array
+from ulastudy.settings import Positive
+from ulastudy.targets.base import CurvatureRange, Reference, Target
+from ulastudy.targets.quadrature import product_reference
+
+
+class SkewedTarget(Target):
+    """In each coordinate, f′(x) = (β + α)x/2 − (β − α)(√(x² + w²) − w)/2.
+
+    The curvature passes from β on the left to α on the right, over a width w.
+    """
+
+    gradient_cost = 1.8
+
+    def __init__(self, d: int, alpha: float, beta: float, width: float) -> None:
+        self.d, self.alpha, self.beta, self.width = d, alpha, beta, width
+        self._middle, self._half_range = (beta + alpha) / 2, (beta - alpha) / 2
+        self.single_precision = beta < 1e3 * alpha  # on the right, the two terms nearly cancel
+
+    def potential(self, x: Array) -> Array:
+        w = self.width
+        bend = (x * np.hypot(x, w) + w**2 * np.arcsinh(x / w)) / 2 - w * x
+        return np.asarray(np.sum(self._middle * x**2 / 2 - self._half_range * bend, -1))
+
+    def gradient(self, x: Array) -> Array:
+        bend = np.sqrt(x * x + self.width**2) - self.width
+        return np.asarray(self._middle * x - self._half_range * bend)
+
+    def known_reference(self) -> Reference:
+        return product_reference(self)
+
+
+class Skewed(CurvatureRange):
+    """Curvature beta left of the mode and alpha right of it, in every coordinate."""
+
+    family: Literal["skewed"] = "skewed"
+    width: Positive = 0.1
+    """The distance over which the curvature changes."""
+
+    def build(self, d: int) -> SkewedTarget:
+        return SkewedTarget(d, self.alpha, self.beta, self.width)
