@@ -30,3 +30,9 @@ def noise_floor(estimates: Array, generator: np.random.Generator) -> float:
     signs = generator.choice([-1.0, 1.0], (100, count))
     imitations = np.tensordot(signs, estimates - estimates.mean(axis=0), 1) / (count - 1)
     return float(np.quantile(operator_norm(imitations), 0.95))
+
+
+def effective_dimension(covariance: Array) -> float:
+    """Roughly, the number of directions whose variance rivals the largest."""
+    variances = np.linalg.eigvalsh(covariance)
+    return float(np.sum((variances / variances[-1]) ** 4))

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from ulastudy.arrays import Array, operator_norm
 from ulastudy.settings import AnyCase, NonNegative, Number, OneOrMore, Positive, Settings
@@ -21,7 +22,7 @@ class Reference:
     method: str
     curvature: float  # the largest that π's draws meet; at most β
 
-    @property
+    @cached_property
     def norm(self) -> float:
         return float(operator_norm(self.covariance))
 
@@ -74,10 +75,27 @@ class Offset(Settings):
     """A distance along the top eigenvector of Cov(π), or all d coordinates of x₀ − x*."""
 
 
+def _kind_of_start(start: object) -> str | None:
+    if isinstance(start, dict | Offset):
+        return "moved"
+    return "named" if start in ("mode", "spiked") else None
+
+
+Start = Annotated[
+    Annotated[Literal["mode", "spiked"], Tag("named")] | Annotated[Offset, Tag("moved")],
+    Discriminator(
+        _kind_of_start,
+        custom_error_type="start",
+        custom_error_message="use mode, spiked or {offset: 3}",
+    ),
+    AnyCase,
+]
+
+
 class Family(Settings, ABC):
     """A target as a study file describes it, with the way its chains start and see gradients."""
 
-    start: Annotated[Literal["mode", "spiked"] | Offset, AnyCase] = "mode"
+    start: Start = "mode"
     """The mode x*; `spiked`, N(x*, (d/α) uuᵀ) for the top eigenvector u; or `{offset: ...}`."""
     sigma: NonNegative = 0.0
     """Standard deviation per coordinate of the noise added to each gradient."""

@@ -28,7 +28,7 @@ class HuberTarget(Target):
 
     def gradient(self, x: Array) -> Array:
         if self.d == 1:
-            return self.beta * np.clip(x, -1, 1)
+            return np.asarray(self.beta * np.clip(x, -1, 1))
         radius = np.sqrt((x * x) @ np.ones(self.d, x.dtype))
         return np.asarray(x * (self.beta / np.maximum(radius, 1))[..., None])
 

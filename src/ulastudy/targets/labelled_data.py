@@ -61,7 +61,8 @@ def _position(table: Table, header: list[str], name: str, key: str) -> int:
     listed = ", ".join(header[:30]) + (", …" if len(header) > 30 else "")
     nearest = "".join(f" (nearest: {match!r})" for match in get_close_matches(name, header, 1))
     raise InputError(
-        f"{table.name} has no column {name!r}{nearest}; set `{key}` to one of the header's: {listed}"
+        f"{table.name} has no column {name!r}{nearest}; set `{key}` to one of the header's: "
+        f"{listed}"
     )
 
 

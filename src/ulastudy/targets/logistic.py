@@ -37,8 +37,11 @@ class LogisticTarget(Target):
         # A last row for a constant coordinate lets one product give the margins about the mode.
         forward = np.vstack([self._halves.T, self._halves @ mode])
         constant = self.alpha * mode - self._halves.sum(axis=0)
+        backward = np.pad(
+            self._halves, [(0, 0), (0, -self.d % 8)]
+        )  # BLAS is faster on whole vectors
         self._terms = {
-            np.dtype(dtype): [a.astype(dtype, order="C") for a in (forward, self._halves, constant)]
+            np.dtype(dtype): [a.astype(dtype, order="C") for a in (forward, backward, constant)]
             for dtype in (np.float32, np.float64)
         }
 
@@ -68,7 +71,7 @@ class LogisticTarget(Target):
         sums = []
         for tile in self._tiles(x, len(halves)):
             half = tile @ forward
-            sums.append(np.tanh(half, out=half) @ halves)
+            sums.append((np.tanh(half, out=half) @ halves)[:, : self.d])
         return np.asarray(np.concatenate(sums).reshape(x.shape) + self.alpha * x + constant)
 
     def minibatch_gradient(self, x: Array, size: int, generator: np.random.Generator) -> Array:
@@ -76,7 +79,8 @@ class LogisticTarget(Target):
         halves, sums = self._terms[x.dtype][1], []
         weights = x + self._mode.astype(x.dtype)
         for tile in self._tiles(weights, size * self.d):
-            rows = halves.take(generator.integers(len(halves), size=(len(tile), size)), axis=0)
+            chosen = generator.integers(len(halves), size=(len(tile), size))
+            rows = halves.take(chosen, axis=0)[..., : self.d]
             sums.append((np.tanh(rows @ tile[:, :-1, None]) - 1).mT @ rows)
         scale = len(halves) / size
         return np.asarray(self.alpha * weights + scale * np.concatenate(sums).reshape(x.shape))

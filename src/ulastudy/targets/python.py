@@ -4,14 +4,14 @@ import runpy
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from ulastudy.arrays import Array, operator_norm
 from ulastudy.errors import InputError
-from ulastudy.settings import Count, File, OneOrMore, Positive
+from ulastudy.settings import Count, File, Number, OneOrMore, Positive
 from ulastudy.targets import diagnostics
 from ulastudy.targets.base import CurvatureRange, Family, Reference, Target
 from ulastudy.targets.calculus import find_mode
@@ -26,12 +26,18 @@ class UserTarget(Target):
 
     def __init__(self, given: "Functions") -> None:
         self.given, self.d, self.alpha, self.beta = given, given.d, given.alpha, given.beta
-        around = np.zeros(self.d) if given.mode is None else _vector(given.mode, self.d)
+        around = np.zeros(self.d) if given.mode is None else np.array(given.mode)
+        if len(around) != self.d:
+            raise InputError(f"`mode` has {len(around)} entries; give d = {self.d}, or remove it")
         diagnostics.check_shapes(given.potential, given.gradient, around, self.beta)
         diagnostics.check_gradient(given.potential, given.gradient, around, self.beta)
         if given.mode is None:
             around = find_mode(given.gradient, around, self.alpha, self.beta)
-        self._mode = around
+        self._mode, self._covariance = around, None
+        if given.covariance is not None:
+            if [len(row) for row in given.covariance] != [self.d] * self.d:
+                raise InputError(f"`covariance` is not {self.d} × {self.d}; correct or remove it")
+            self._covariance = positive_definite(np.array(given.covariance), "`covariance`")
         near_origin = np.abs(around).max() * self.beta**0.5 < 1e3
         self.single_precision = given.float32 and bool(near_origin)
 
@@ -47,11 +53,8 @@ class UserTarget(Target):
         return slope.astype(x.dtype, copy=False)
 
     def known_reference(self) -> Reference | None:
-        if self.given.covariance is None:
+        if (covariance := self._covariance) is None:
             return None
-        covariance = positive_definite(np.atleast_2d(self.given.covariance), "`covariance`")
-        if len(covariance) != self.d:
-            raise InputError(f"`covariance` has shape {covariance.shape}, but d = {self.d}")
         # Every error is measured against it, so it is not taken on trust.
         rough = sampled_reference(self, 0.02, np.random.default_rng(0))
         distance = float(operator_norm(covariance - rough.covariance))
@@ -63,25 +66,18 @@ class UserTarget(Target):
         return Reference(covariance, 0.0, "supplied", rough.curvature)
 
 
-def _vector(mode: Any, d: int) -> Array:
-    vector = np.atleast_1d(np.asarray(mode, float))
-    if vector.shape != (d,):
-        raise InputError(f"`mode` has shape {vector.shape}; give {d} numbers, or remove it")
-    return vector
-
-
 class Functions(CurvatureRange):
     """A target from NumPy functions of x with shape (..., d), as a notebook would define them."""
-
-    model_config = ConfigDict(arbitrary_types_allowed=True)
 
     d: Count
     alpha: Positive
     beta: Positive
     potential: Callable[[Array], Array]
     gradient: Callable[[Array], Array]
-    mode: Any = None
-    covariance: Any = None
+    mode: Annotated[tuple[Number, ...], OneOrMore] | None = None
+    covariance: (
+        Annotated[tuple[Annotated[tuple[Number, ...], OneOrMore], ...], OneOrMore] | None
+    ) = None
     float32: bool = False
 
     @property

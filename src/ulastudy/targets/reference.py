@@ -126,7 +126,7 @@ def _importance_sampler(
 
 def _metropolis_sampler(target: Target, rng: np.random.Generator) -> Iterator[_Draws]:
     """One chain per draw. The step and the preconditioner adapt, then stay fixed."""
-    factor = np.linalg.cholesky(laplace_covariance(target))
+    factor: Array = np.linalg.cholesky(laplace_covariance(target))
     points = np.zeros((_DRAWS, target.d))
     potentials, gradients = np.array(target.potential(points)), np.array(target.gradient(points))
     step = 0.1 / target.d

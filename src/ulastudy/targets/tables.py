@@ -73,10 +73,11 @@ def read_table(path: Path) -> Table:
         common = (s for s in "\t;|, " if 2 * sum(s in line for line in filled) > len(filled))
         separator = next(common, ",")
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        rows = {reader.line_num: [cell.strip().replace("−", "-") for cell in row] for row in reader}
+        numbered = [(reader.line_num, row) for row in reader]
     except (UnicodeDecodeError, csv.Error) as error:
         raise InputError(f"{path.name} is not UTF-8 CSV ({error}); save it as CSV UTF-8") from None
-    rows = {line: row for line, row in rows.items() if any(row)}
+    cleaned = ((line, [cell.strip().replace("−", "-") for cell in row]) for line, row in numbered)
+    rows = {line: row for line, row in cleaned if any(row)}
     if not rows:
         raise InputError(f"{path.name} is empty")
     width = max(map(len, rows.values()))

@@ -1,0 +1,1 @@
+"""The samplers. They share one step, and differ only in which iterates they keep."""

@@ -1,0 +1,132 @@
+"""Biases measured with chains that share their noise, which cancels most of the sampling error."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ulastudy.arrays import Array, noise_floor, operator_norm
+from ulastudy.sampling.chains import Chains
+from ulastudy.sampling.dynamics import Dynamics
+from ulastudy.sampling.moments import Sums
+from ulastudy.sampling.noise import Stream
+from ulastudy.sampling.step import ula_step
+
+_COALESCED = 0.003  # the distance left between coupled chains, in standard deviations of π
+_REFINEMENT = 8  # fine steps per ULA step, when measuring the discretisation bias
+
+
+class Settling(NamedTuple):
+    """How the law of X_i approaches π_η."""
+
+    steps: list[int]
+    covariance_bias: list[float]  # ‖Cov X_i − Cov π_η‖
+    mean_bias: list[float]  # |E X_i − E_{π_η} X|²
+
+    def plateau(self, epsilon: float, with_mean: bool = False) -> int:
+        """The burn-in m from which X_{m+1} is stationary to 1% of ε, for good.
+
+        A mean that is still moving harms only estimators that average over time.
+        """
+        bias = np.add(self.covariance_bias, np.multiply(self.mean_bias, with_mean))
+        unsettled = np.flatnonzero(bias[:-1] > 0.01 * epsilon)
+        return self.steps[unsettled[-1] + 1 if len(unsettled) else 0] - 1
+
+    def left_after(self, burn_in: int) -> float:
+        """The sum of both biases over all iterates after m: n times a single chain's own bias."""
+        widths = np.diff(np.maximum(self.steps, burn_in), prepend=burn_in)
+        return float(widths @ np.add(self.covariance_bias, self.mean_bias))
+
+
+def probe_steps(horizon: int) -> list[int]:
+    """Steps from 1 to the horizon, 16 to an octave."""
+    count = math.ceil(16 * math.log2(horizon)) + 1
+    return sorted({round(step) for step in np.geomspace(1, horizon, count).tolist()})
+
+
+def probe_width(d: int) -> int:
+    return max(256, 4 * d)
+
+
+def exact_settling(dynamics: Dynamics) -> Settling:
+    law = dynamics.exact_law
+    assert law is not None
+    horizon = 2
+    while law.start_up_bias(horizon) + law.mean(horizon) @ law.mean(horizon) > (
+        1e-9 * dynamics.variance
+    ):
+        horizon *= 2
+    steps = probe_steps(horizon)
+    means = [float(law.mean(step) @ law.mean(step)) for step in steps]
+    return Settling(steps, [law.start_up_bias(step) for step in steps], means)
+
+
+def _moments(position: Array) -> tuple[Array, Array]:
+    sums = Sums.zeros(1, position.shape[-1])
+    sums.add(position[:, None].astype(float))
+    mean, covariance = sums.moments()
+    return mean[0], covariance[0]
+
+
+def coupled_settling(
+    dynamics: Dynamics, stream: Stream, most_steps: float
+) -> tuple[Settling, Array] | None:
+    """The settling curve and draws from π_η, or None if that takes more than `most_steps`.
+
+    Fresh chains share their noise with chains that have already run for one horizon. If they
+    coalesce within another, the old ones were stationary, and the difference between the two
+    populations is the bias. If not, the horizon doubles.
+    """
+    horizon = max(2, math.ceil(6 * dynamics.variance / dynamics.step_size))
+    width = probe_width(dynamics.target.d)
+    if horizon > most_steps:
+        return None
+    old = Chains(dynamics, dynamics.start((width,), stream), stream).advance(horizon)
+    while horizon <= most_steps:
+        starts = old, dynamics.start((width,), stream)
+        # A mirrored copy of each population meets the opposite noise, which cancels more still.
+        populations = [
+            [
+                Chains(dynamics, start, stream.child("round", horizon), mirrored)
+                for mirrored in (False, True)
+            ]
+            for start in starts
+        ]
+        settling = Settling(probe_steps(horizon), [], [])
+        for stride in np.diff(settling.steps, prepend=0).tolist():
+            old, fresh = (np.vstack([c.advance(stride) for c in pair]) for pair in populations)
+            (old_mean, old_covariance), (mean, covariance) = _moments(old), _moments(fresh)
+            settling.covariance_bias.append(float(operator_norm(covariance - old_covariance)))
+            settling.mean_bias.append(float(np.sum((mean - old_mean) ** 2)))
+        apart = np.linalg.norm(old - fresh.astype(float), 2) ** 2 / len(old)
+        old = old[:width]
+        if apart < _COALESCED**2 * dynamics.variance:
+            return settling, old
+        horizon *= 2
+    return None
+
+
+def discretisation_bias(
+    dynamics: Dynamics, stationary: Array, stream: Stream, relaxation: int
+) -> tuple[Array, float]:
+    """Cov π_η − Cov π and its error, from chains at η and η/8 on the same Brownian path.
+
+    The bias is of first order in η, so their difference is 7/8 of it. `relaxation` is a number of
+    steps in which the chains forget their start.
+    """
+    groups, d = 16, dynamics.target.d
+    coarse = fine = stationary[: len(stationary) // groups * groups]
+    gradient, small = dynamics.gradient(stream), dynamics.step_size / _REFINEMENT
+    sizes = [np.array(size, coarse.dtype) for size in (dynamics.step_size, small)]
+    sums = Sums.zeros(groups, d), Sums.zeros(groups, d)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for step in range(2 * relaxation):
+            increments = stream.normal((_REFINEMENT, *fine.shape), fine.dtype, math.sqrt(2 * small))
+            coarse = ula_step(coarse, gradient, sizes[0], increments.sum(axis=0))
+            for noise in increments:
+                fine = ula_step(fine, gradient, sizes[1], noise)
+            if step >= relaxation // 2 and step % max(1, relaxation // 64) == 0:
+                for total, position in zip(sums, (coarse, fine), strict=True):
+                    total.add(position.reshape(-1, groups, d))
+    biases = (sums[0].moments()[1] - sums[1].moments()[1]) * _REFINEMENT / (_REFINEMENT - 1)
+    return biases.mean(axis=0), noise_floor(biases, stream.generator)

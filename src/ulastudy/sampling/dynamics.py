@@ -1,0 +1,124 @@
+"""What defines a chain: a target, a start, a gradient oracle and a step size."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ulastudy.arrays import Array
+from ulastudy.sampling.noise import Stream
+from ulastudy.sampling.step import Gradient
+from ulastudy.targets.base import Family, Offset, Reference, Target
+from ulastudy.targets.gaussian import GaussianTarget
+from ulastudy.targets.logistic import LogisticTarget
+from ulastudy.theory.gaussian import GaussianChain
+from ulastudy.theory.paper_a import Setting
+
+
+def top_direction(covariance: Array) -> Array:
+    """The top eigenvector; on ties, the one nearest to the earliest axis."""
+    values, vectors = np.linalg.eigh(covariance)
+    top = vectors[:, values >= values[-1] * (1 - 1e-12)]
+    reach = np.linalg.norm(top, axis=1)
+    axis = int(np.argmax(reach >= reach.max() * (1 - 1e-9)))
+    return np.asarray(top @ top[axis] / reach[axis])
+
+
+@dataclass(frozen=True)
+class Dynamics:
+    """ULA on one target at one step size, in the target's working frame."""
+
+    family: Family
+    target: Target
+    step_size: float
+    variance: float  # ‖Cov π‖, or a bound on it
+    direction: Array  # its top eigenvector, along which starts leave the mode
+
+    @classmethod
+    def of(cls, family: Family, target: Target, reference: Reference, step_size: float) -> Self:
+        return cls(family, target, step_size, reference.norm, top_direction(reference.covariance))
+
+    @cached_property
+    def offset(self) -> Array:
+        """E X₀ − x*."""
+        start, basis = self.family.start, self.target.basis
+        if not isinstance(start, Offset):
+            return np.zeros(self.target.d)
+        if len(start.offset) < self.target.d:
+            return start.offset[0] * self.direction
+        return np.array(start.offset) if basis is None else basis.T @ start.offset
+
+    @cached_property
+    def spike(self) -> Array:
+        """The vector that a standard normal multiplies in X₀."""
+        if self.family.start != "spiked":
+            return np.zeros(self.target.d)
+        return math.sqrt(self.target.d / self.target.alpha) * self.direction
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        """float32 where its rounding is negligible beside one step's noise and beside Cov(π)."""
+        spread = math.sqrt(self.variance)
+        distance = float(np.linalg.norm(self.offset) + np.linalg.norm(self.spike))
+        rounding = np.finfo(np.float32).eps * (spread + distance)
+        safe = distance < 30 * spread and rounding < 1e-3 * math.sqrt(self.step_size)
+        in_range = 1e-12 < spread < 1e12
+        return np.dtype(np.float32 if safe and in_range and self.target.single_precision else float)
+
+    @property
+    def minibatch(self) -> int:
+        """Rows per gradient, or 0 for all of them."""
+        return getattr(self.family, "minibatch", None) or 0
+
+    @property
+    def variance_proxy(self) -> float:
+        """σ² of Paper B's (6.2), for all the gradient noise together."""
+        if self.minibatch and isinstance(self.target, LogisticTarget):
+            return self.family.sigma**2 + self.target.minibatch_proxy(self.minibatch)
+        return self.family.sigma**2
+
+    @cached_property
+    def exact_law(self) -> GaussianChain | None:
+        """The closed forms, if target, start and gradient noise are all Gaussian."""
+        gaussian_noise = self.family.noise == "gaussian" or not self.family.sigma
+        if not (isinstance(self.target, GaussianTarget) and gaussian_noise):
+            return None
+        return GaussianChain(
+            self.target.precisions, self.step_size, self.offset, self.spike, self.variance_proxy
+        )
+
+    @property
+    def setting(self) -> Setting:
+        """The quantities in Paper A's hypotheses."""
+        target, lsi = self.target, float(self.spike @ self.spike)
+        moment, exact = float(self.offset @ self.offset) + lsi, self.family.exact_gradient
+        return Setting(target.alpha, target.beta, target.d, self.step_size, moment, lsi, exact)
+
+    def start(self, shape: tuple[int, ...], stream: Stream) -> Array:
+        """Independent draws of X₀, with shape (*shape, d)."""
+        position = np.empty((*shape, self.target.d), self.dtype)
+        position[...] = self.offset
+        if self.spike.any():
+            position += stream.generator.standard_normal((*shape, 1)) * self.spike
+        return position
+
+    def gradient(self, stream: Stream) -> Gradient:
+        """The gradient as the chains see it: exact, or G_t of Paper B's (6.2)."""
+        target, sigma = self.target, self.family.sigma
+
+        def from_minibatch(x: Array) -> Array:
+            assert isinstance(target, LogisticTarget)
+            return target.minibatch_gradient(x, self.minibatch, stream.generator)
+
+        clean = from_minibatch if self.minibatch else target.gradient
+
+        def with_noise(x: Array) -> Array:
+            noise = stream.normal(x.shape, x.dtype, sigma)
+            if self.family.noise == "bounded":
+                np.copysign(sigma, noise, out=noise)
+            noise += clean(x)
+            return noise
+
+        return with_noise if sigma else clean
