@@ -1,0 +1,139 @@
+"""Units of work, each named by a hash of everything that decides its result."""
+
+import hashlib
+import inspect
+import json
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ulastudy.errors import InputError
+from ulastudy.sampling.noise import Stream
+from ulastudy.targets import Family, Target
+
+PACKAGE = Path(__file__).parents[1]
+_FAMILY_SUPPORT = (
+    "arrays.py",
+    *(f"targets/{name}.py" for name in ("base", "calculus", "quadrature", "reference")),
+    *(f"targets/{name}.py" for name in ("tables", "matrices", "labelled_data")),
+)
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, default=repr).encode()).hexdigest()[:16]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def source_digest(*patterns: str) -> str:
+    """A hash of the package's source files that match the glob patterns."""
+    return digest([file_digest(path) for glob in patterns for path in sorted(PACKAGE.glob(glob))])
+
+
+class Job(ABC):
+    """Its result lies at `<kind>/<key><suffix>`, so old and new results can never mix."""
+
+    suffix: ClassVar[str] = ".npz"
+
+    @property
+    @abstractmethod
+    def kind(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """The cell's values, for people to read."""
+
+    @abstractmethod
+    def identity(self) -> Any:
+        """The settings, data and source on which the result depends."""
+
+    @property
+    def needs(self) -> list["Job"]:
+        return []
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.label}-{digest(self.kind, self.identity())}"
+
+    @property
+    def path(self) -> str:
+        return f"{self.kind}/{self.key}{self.suffix}"
+
+
+def with_needs(jobs: list[Job]) -> list[Job]:
+    """The jobs and all that they need, each once, in an order in which they can run."""
+    ordered: dict[str, Job] = {}
+    for job in jobs:
+        ordered |= {needed.key: needed for needed in with_needs(job.needs)} | {job.key: job}
+    return list(ordered.values())
+
+
+def share(total: int, index: int, parts: int) -> range:
+    """Part `index` of range(total), cut into nearly equal parts."""
+    return range(total * index // parts, total * (index + 1) // parts)
+
+
+@dataclass(frozen=True)
+class Subject(Job):
+    """A named target in one dimension. As a job, it computes the reference covariance."""
+
+    name: str
+    family: Family
+    d: int
+    seed: int
+
+    @property
+    def kind(self) -> str:
+        return "reference"
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}_d{self.d}"
+
+    def identity(self) -> Any:
+        code = file_digest(Path(inspect.getfile(type(self.family))))
+        return (
+            self.seed,
+            self.family.model_dump(exclude=self.family.CHAIN_KEYS),
+            self._file_digests,
+            [code, source_digest(*_FAMILY_SUPPORT)],
+        )
+
+    def chain_identity(self) -> Any:
+        """What chains on this target depend on, beyond their own settings."""
+        chain = self.family.model_dump(include=self.family.CHAIN_KEYS)
+        return self.key, chain, source_digest("sampling/*.py", "theory/gaussian.py")
+
+    @cached_property
+    def _file_digests(self) -> list[str]:
+        return [file_digest(path) for path in self.family.files]
+
+    @cached_property
+    def target(self) -> Target:
+        if self._file_digests != [file_digest(path) for path in self.family.files]:
+            raise InputError(f"a file of target {self.name!r} changed during the run; run again")
+        return self.family.build(self.d)
+
+    def stream(self, *labels: str | float | None) -> Stream:
+        return Stream(self.seed, self.name, self.d, *labels)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A user's functions cannot be pickled, so each process builds the target anew."""
+        return {name: value for name, value in vars(self).items() if name != "target"}
+
+
+def subjects(
+    families: dict[str, Family], dimensions: tuple[int, ...] | None, seed: int
+) -> list[Subject]:
+    return [
+        Subject(name, family, d, seed)
+        for name, family in families.items()
+        for d in ([family.build(0).d] if family.fixed_dimension else dimensions or ())
+    ]
