@@ -1,0 +1,1 @@
+"""From simulated errors and radii to the datasets that a study reports."""

@@ -1,0 +1,151 @@
+"""Measured complexities and their gap, beside what Paper A prescribes."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from ulastudy.analysis.errors import SIZE_NAME, cell_quantiles
+from ulastudy.analysis.fits import Point, fit_dataset
+from ulastudy.analysis.least_cost import Optimum
+from ulastudy.analysis.reading import Estimator, settling_of
+from ulastudy.analysis.tidy import Measured, Row, dataset_from
+from ulastudy.arrays import Array
+from ulastudy.status import Status
+from ulastudy.theory import paper_a
+from ulastudy.theory.bound import Bound
+
+_DIMENSIONS = ["target", "d", "epsilon"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Both estimators at one (target, d, ε, η)."""
+
+    facts: Row
+    single: Optimum
+    parallel: Optimum
+
+    @property
+    def status(self) -> Status:
+        statuses = self.single.status, self.parallel.status
+        if Status.DIVERGED in statuses:
+            return Status.DIVERGED
+        return next((status for status in statuses if status is not Status.OK), Status.OK)
+
+    def row(self, costs: Array | None = None) -> Row:
+        """`costs` replaces the draws of the two costs, if resampling chose among several η."""
+        single, parallel = (self.single.cost, self.parallel.cost) if costs is None else costs
+        with np.errstate(divide="ignore", invalid="ignore"):
+            gap = Measured.resampled(parallel / single)
+        return self.facts | {
+            "status": self.status,
+            "gap": gap,
+            "cost_ula": Measured.resampled(single),
+            "cost_ep": Measured.resampled(parallel),
+            "m_ula": self.single.burn_in,
+            "n_ula": self.single.size,
+            "m_ep": self.parallel.burn_in,
+            "N_ep": self.parallel.size,
+            "parallel_wins_from": processors_to_win(single[0], self.parallel),
+            "status_ula": self.single.status,
+            "status_ep": self.parallel.status,
+        }
+
+
+def processors_to_win(single_steps: float, parallel: Optimum) -> float:
+    """The least P with ⌈N/P⌉(m + 1) < m + n; infinite if even P = N is too slow."""
+    if math.isnan(single_steps + parallel.size):
+        return math.nan
+    rounds = (single_steps - 1) // (parallel.burn_in + 1)
+    return math.ceil(parallel.size / rounds) if rounds else math.inf
+
+
+def read_cell(cell: xr.Dataset, epsilons: Iterable[float], relative: bool) -> Iterator[Reading]:
+    estimators = [Estimator(cell, f"error_{name}") for name in SIZE_NAME]
+    settling = settling_of(cell)
+    for typed in epsilons:
+        epsilon = typed * (cell.covariance_norm if relative else 1)
+        facts = {
+            "target": cell.target,
+            "d": cell.d,
+            "epsilon": typed,
+            "epsilon_absolute": epsilon,
+            "eta_used": cell.eta,
+            "step_rule": cell.step_rule,
+            "ep_method": cell.ep_method,
+            "replicates": cell.sizes["replicate"],
+            "m_plateau": settling.plateau(epsilon) if settling else math.nan,
+            "gap_predicted": paper_a.predicted_gap(cell.alpha, cell.d, epsilon),
+        }
+        yield Reading(facts | _prescribed(cell, epsilon), *(e.optimum(epsilon) for e in estimators))
+
+
+def _prescribed(cell: xr.Dataset, epsilon: float) -> Row:
+    """Propositions 2 and 3: their costs, and the errors at any grid points that follow them."""
+    row: Row = {}
+    for estimator, proposition in ("ula", paper_a.proposition2), ("ep", paper_a.proposition3):
+        recipe = proposition(cell.alpha, cell.beta, cell.d, epsilon, cell.delta)
+        row["paper_objection"] = objection = cell.paper_objection or recipe.reason
+        row[f"cost_{estimator}_paper"] = Bound.unless(objection, recipe.cost)
+        row[f"recipe_{estimator}"] = Measured()
+        row[f"recipe_{estimator}_bound"] = Bound(math.nan, "no grid point follows the recipe")
+        if objection or cell.eta > recipe.step_size:
+            continue
+        # A smaller η needs proportionally more steps.
+        stretch = recipe.step_size / cell.eta
+        size = recipe.size * (stretch if estimator == "ula" else 1)
+        burn_in = 0 if estimator == "ula" else (recipe.burn_in + 1) * stretch - 1
+        follows = cell_quantiles(cell).sel(
+            {"m": slice(burn_in, None), SIZE_NAME[estimator]: slice(size, None)}
+        )
+        if follows[f"error_{estimator}"].count():
+            worst = (
+                float(follows[f"error_{estimator}{end}"].max()) for end in ("", "_low", "_high")
+            )
+            row[f"recipe_{estimator}"], row[f"recipe_{estimator}_bound"] = (
+                Measured(*worst),
+                Bound(epsilon),
+            )
+    return row
+
+
+def _cheapest(readings: list[Reading]) -> tuple[Reading, Array]:
+    """The η with the least geometric mean of the two costs, chosen anew in each resample."""
+    usable = [reading for reading in readings if reading.status is Status.OK]
+    if not usable:  # the most telling failure is that of the largest η that is small enough
+        too_large = Status.BIAS, Status.DIVERGED
+        usable = [min(readings, key=lambda r: (r.status in too_large, -r.facts["eta_used"]))]
+    costs = np.array([[reading.single.cost, reading.parallel.cost] for reading in usable])
+    with np.errstate(invalid="ignore"):
+        choice = np.nan_to_num(costs.prod(axis=1), nan=np.inf).argmin(axis=0)
+    return usable[choice[0]], costs[choice, :, np.arange(len(choice))].T
+
+
+def complexity_datasets(readings: list[Reading]) -> tuple[xr.Dataset, xr.Dataset]:
+    """The contents of complexity.nc and of fits.nc."""
+    groups = defaultdict[tuple[str, int, float], list[Reading]](list)
+    for reading in readings:
+        groups[tuple(reading.facts[name] for name in _DIMENSIONS)].append(reading)
+    chosen = [_cheapest(group) for group in groups.values()]
+    complexity = dataset_from((reading.row(costs) for reading, costs in chosen), _DIMENSIONS)
+
+    listed = [reading.row() for reading in readings if reading.facts["step_rule"] == "listed"]
+    if listed:
+        kept = [*_DIMENSIONS, "status", "gap", "cost_ula", "cost_ep"]
+        rows = ({name: row[name] for name in kept} | {"eta": row["eta_used"]} for row in listed)
+        by_eta = dataset_from(rows, [*_DIMENSIONS, "eta"])
+        complexity = complexity.assign(
+            {f"{name}_by_eta": values for name, values in by_eta.items()}
+        )
+
+    names = "target", "step_rule", "d", "epsilon_absolute", "eta_used"
+    points = [
+        Point._make([*(reading.facts[name] for name in names), *costs])
+        for reading, costs in chosen
+        if reading.status is Status.OK
+    ]
+    return complexity, fit_dataset(points)

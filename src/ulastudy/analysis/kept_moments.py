@@ -1,0 +1,95 @@
+"""The sample moments that the covariance experiment's shards kept, and their expectations."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ulastudy.analysis.quantiles import quantile_with_interval
+from ulastudy.analysis.tidy import Measured, Row
+from ulastudy.arrays import Array, operator_norm
+from ulastudy.experiments.store import Store
+from ulastudy.sampling.dynamics import Dynamics
+from ulastudy.study.cells import Arm, Comparison, kept_replicates
+from ulastudy.theory import paper_a
+from ulastudy.theory.bound import Bound
+
+DIMENSIONS = ["target", "d", "eta", "estimator", "point"]
+
+
+def norm_quantile(matrices: Array, delta: float) -> Measured:
+    return Measured(*map(float, quantile_with_interval(operator_norm(matrices), 1 - delta)))
+
+
+def centred(values: Array) -> Array:
+    """About the mean over replicates, rescaled for the spread that using it removes."""
+    return np.asarray((values - values.mean(axis=0)) * math.sqrt(len(values) / (len(values) - 1)))
+
+
+@dataclass(frozen=True)
+class KeptPoint:
+    """Some replicates' sample means and covariances, at one grid point of one estimator."""
+
+    arm: Arm
+    dynamics: Dynamics
+    index: int
+    burn_in: int
+    size: int
+    means: Array
+    covariances: Array
+
+    @property
+    def single(self) -> bool:
+        return self.arm.estimator == "ula"
+
+    @cached_property
+    def expectation(self) -> Array:
+        """Of the estimate: exact on a Gaussian, else the mean over replicates."""
+        if law := self.dynamics.exact_law:
+            return (law.expected_single if self.single else law.expected_parallel)(
+                self.burn_in, self.size
+            )
+        return np.asarray(self.covariances.mean(axis=0))
+
+    def fluctuation(self, delta: float) -> Measured:
+        """The 1 − δ quantile of the last term of (4)."""
+        exact = self.dynamics.exact_law
+        return norm_quantile(
+            self.covariances - self.expectation if exact else centred(self.covariances), delta
+        )
+
+    def fluctuation_bound(self, delta: float) -> Bound:
+        """Theorem 1 or Proposition 15, at a total failure probability of δ."""
+        if self.single:
+            return paper_a.theorem1(self.dynamics.setting, self.burn_in, self.size, delta / 4)
+        return paper_a.proposition15(self.dynamics.setting, self.size, delta / 4)
+
+    def row(self) -> Row:
+        subject = self.arm.cell.subject
+        place = subject.name, subject.d, self.dynamics.step_size, self.arm.estimator, self.index
+        facts = {"m": self.burn_in, "draws": self.size, "replicates": len(self.means)}
+        return dict(zip(DIMENSIONS, place, strict=True)) | facts
+
+
+def kept_points(comparison: Comparison, store: Store, longest_burn_in: bool) -> Iterator[KeptPoint]:
+    """At the longest burn-in, or at one that still leaves a bias. Diverged arms are left out."""
+    cell, d = comparison.cell, comparison.cell.subject.d
+    if not kept_replicates(cell):
+        return
+    dynamics, (rows, columns) = store.dynamics(cell), np.triu_indices(d)
+    for arm in comparison.arms:
+        shards = [store.arrays(shard) for shard in arm.shards]
+        if not all(s["errors"].size and np.isfinite(s["errors"]).all() for s in shards):
+            continue
+        which = -1 if longest_burn_in else 0
+        burn_in = int(shards[0]["kept_burn_ins"][which])
+        for index, size in enumerate(shards[0]["kept_sizes"].tolist()):
+            means, packed = (
+                np.concatenate([shard[name][which, index] for shard in shards]).astype(float)
+                for name in ("kept_means", "kept_covariances")
+            )
+            covariances = np.empty((len(packed), d, d))
+            covariances[:, rows, columns] = covariances[:, columns, rows] = packed
+            yield KeptPoint(arm, dynamics, index, burn_in, size, means, covariances)
