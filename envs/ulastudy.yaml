@@ -1,0 +1,19 @@
+# For `--sdm conda`. Jobs import ulastudy itself from the installation that runs Snakemake.
+channels:
+  - conda-forge
+dependencies:
+  - python >=3.11
+  - jinja2 >=3.1
+  - matplotlib-base >=3.10
+  - mpmath >=1.3
+  - netcdf4 >=1.7
+  - numba >=0.61
+  - numpy >=2.1
+  - pandas >=2.2
+  - pydantic >=2.11
+  - scipy >=1.15
+  - seaborn-base >=0.13
+  - tabulate >=0.9
+  - threadpoolctl >=3.5
+  - tqdm >=4.66
+  - xarray >=2025.1

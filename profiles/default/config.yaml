@@ -1,0 +1,12 @@
+# Hashes in paths and the manifests track settings and source. Snakemake's own `code` trigger would
+# also discard every simulation whenever the package is reinstalled.
+rerun-triggers: [mtime, input, params]
+rerun-incomplete: true
+# A failed job leaves the others to finish.
+keep-going: true
+# The default scheduler solves an integer program whenever a job ends; all jobs here take one core.
+scheduler: greedy
+# For figures and the report; the other rules declare their own.
+default-resources:
+  mem_mb: 2000
+  runtime: 30

@@ -1,0 +1,145 @@
+"""The `ulastudy` command. Each subcommand imports what it needs, so that the others start quickly."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from ulastudy.bundle import DEFAULT_STUDY, ROOT
+from ulastudy.errors import InputError
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ulastudy", description="Measure one long ULA chain against many parallel ones."
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, text: str, **options: object) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=text, description=text, allow_abbrev=False, **options)  # type: ignore[arg-type]
+
+    for name, text in (
+        ("run", "run a study into ./results/; other flags go to Snakemake"),
+        ("resume", "like run, after releasing the lock that a killed run left"),
+    ):
+        runner = command(
+            name, text, usage=f"ulastudy {name} [study.yaml] [--on-slurm] [--cores N] ..."
+        )
+        runner.add_argument("--on-slurm", action="store_true", help="submit the jobs to SLURM")
+    command("check", "validate a study and estimate its size").add_argument(
+        "study", nargs="?", type=Path, default=DEFAULT_STUDY
+    )
+    command("init", "write a commented starter study").add_argument(
+        "path", nargs="?", type=Path, default=Path("study.yaml")
+    )
+    command("schema", "print the JSON Schema of study files")
+    plan = command("plan", "print what Propositions 2 and 3 prescribe")
+    plan.add_argument("--d", type=int, required=True)
+    plan.add_argument("--epsilon", type=float, required=True)
+    for name, default in ("alpha", 1.0), ("beta", 1.0), ("delta", 0.1):
+        plan.add_argument(f"--{name}", type=float, default=default, help="default: %(default)s")
+    publish = command("publish", "copy a finished study's summaries and figures")
+    publish.add_argument("results", type=Path)
+    publish.add_argument("destination", type=Path)
+    command("redraw", "redraw a published folder's figures").add_argument("folder", type=Path)
+    return parser
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = _parser()
+    arguments, others = parser.parse_known_args(argv)
+    if others and arguments.command not in {"run", "resume"}:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    try:
+        _dispatch(arguments, others)
+    except InputError as error:
+        sys.exit(str(error))
+
+
+def _dispatch(arguments: argparse.Namespace, others: list[str]) -> None:
+    match arguments.command:
+        case "run" | "resume":
+            _run(others, arguments.on_slurm, unlock=arguments.command == "resume")
+        case "check":
+            from ulastudy.study.loading import load_study
+            from ulastudy.study.size import size_report
+
+            print(size_report(load_study(arguments.study)))
+        case "init":
+            _init(arguments.path)
+        case "schema":
+            from ulastudy.study.model import Study
+
+            print(json.dumps(Study.model_json_schema(), indent=1, ensure_ascii=False))
+        case "plan":
+            _plan(arguments.alpha, arguments.beta, arguments.d, arguments.epsilon, arguments.delta)
+        case "publish":
+            from ulastudy.report.publish import publish
+
+            publish(arguments.results, arguments.destination)
+        case "redraw":
+            from ulastudy.report.publish import redraw
+
+            redraw(arguments.folder)
+
+
+def _study_file(flags: list[str]) -> str | None:
+    """The first argument, or else a YAML file that does not follow `--configfile`."""
+    for before, flag in zip([None, *flags], flags, strict=False):
+        named = flag.lower().endswith((".yaml", ".yml")) and not (before or "").startswith(
+            "--configfile"
+        )
+        if not flag.startswith("-") and (before is None or named):
+            return flag
+    return None
+
+
+def _run(flags: list[str], on_slurm: bool, unlock: bool) -> None:
+    from ulastudy.study.loading import load_study
+
+    command = [sys.executable, "-m", "snakemake"]
+    if study := _study_file(flags):
+        flags.remove(study)
+        if not {"--config", "-C"} & {*flags}:
+            load_study(study)  # Snakemake's own reader would not say where the YAML is broken
+        command += ["--configfile", str(Path(study).absolute())]
+    command += ["--profile", str(ROOT / "profiles/slurm")] if on_slurm else ["--cores", "all"]
+    command += ["--snakefile", str(ROOT / "Snakefile"), *flags]
+    for variable in "XDG_CACHE_HOME", "MPLCONFIGDIR", "NUMBA_CACHE_DIR":  # write nowhere else
+        os.environ.setdefault(variable, str(Path(".snakemake/cache", variable.lower()).absolute()))
+    if unlock:
+        subprocess.run([*command, "--unlock"], check=False)
+    os.execv(sys.executable, command)
+
+
+def _init(path: Path) -> None:
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write((ROOT / "config/starter.yaml").read_text(encoding="utf-8"))
+    except OSError as error:
+        raise InputError(f"Cannot create {path}: {error.strerror}; give another path") from None
+    print(f"Wrote {path}. Edit it, then pass it to `ulastudy check` and `ulastudy run`.")
+
+
+def _plan(alpha: float, beta: float, d: int, epsilon: float, delta: float) -> None:
+    from tabulate import tabulate
+
+    from ulastudy.theory import paper_a
+
+    if not (1e-20 < alpha <= beta < 1e20 and 1 <= d < 1e20 and epsilon > 1e-20 and 0 < delta < 1):
+        raise InputError(
+            "give 0 < alpha ≤ beta, d ≥ 1, epsilon > 0 and 0 < delta < 1, within 10^±20"
+        )
+    single, parallel = (
+        p(alpha, beta, d, epsilon, delta) for p in (paper_a.proposition2, paper_a.proposition3)
+    )
+    if single.reason:
+        raise InputError(f"Paper A prescribes nothing here: it {single.reason}")
+    rows = [
+        ["One chain (Proposition 2)", *single[:4]],
+        ["Parallel chains (Proposition 3)", *parallel[:4]],
+    ]
+    print(tabulate(rows, ["", "step size η", "burn-in m", "n or N", "gradients"], floatfmt=".6g"))
+    print(f"\nRatio of gradients: {parallel.cost / single.cost:.4g}, or about log(48d/(αε)).")

@@ -1,0 +1,1 @@
+"""From datasets to figures in one theme, each with its plotted data and its caption."""

@@ -1,0 +1,189 @@
+"""The theme, and the few drawing habits that every figure shares."""
+
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+import xarray as xr
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ulastudy.analysis.tidy import table_of
+from ulastudy.study.model import Figures
+
+GREY = "0.35"
+BOUND: dict[str, Any] = {"linestyle": "--", "marker": "", "linewidth": 0.9}
+ESTIMATORS = {"ula": "one chain", "ep": "parallel chains"}
+_MARKERS = "osD^vP<X>*"
+_PANEL_WIDTH = 0.24  # the least, in inches per point of font size
+
+
+class Plate(NamedTuple):
+    figure: Figure
+    data: pd.DataFrame
+    caption: str
+
+
+def theme(font_size: float) -> dict[str, Any]:
+    sized = (
+        "font.size axes.labelsize axes.titlesize legend.fontsize xtick.labelsize ytick.labelsize"
+    )
+    return {
+        **sns.axes_style("ticks"),
+        **sns.plotting_context("paper"),
+        **dict.fromkeys(sized.split(), font_size),
+        "font.family": "STIXGeneral",
+        "mathtext.fontset": "stix",
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlelocation": "left",
+        "lines.markersize": 0.45 * font_size,
+        "legend.frameon": False,
+        "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+        "savefig.dpi": 200,
+    }
+
+
+def looks(names: Sequence[Any]) -> dict[Any, dict[str, Any]]:
+    """A colour-blind-safe colour and a marker for each name."""
+    colours = sns.color_palette("colorblind", max(1, len(names)))
+    return {
+        name: {"color": colours[k], "marker": _MARKERS[(k + k // 10) % 10]}
+        for k, name in enumerate(names)
+    }
+
+
+class Canvas:
+    """A study's datasets, seen through its `figures` settings."""
+
+    def __init__(
+        self, datasets: Mapping[str, xr.Dataset], style: Figures, targets: dict[str, Any]
+    ) -> None:
+        self.datasets, self.style, self.targets = datasets, style, targets
+        self.look = looks(list(targets))
+
+    def table(self, dataset: str, having: str) -> pd.DataFrame:
+        """The points that have a finite value, for the targets shown."""
+        table = table_of(self.datasets[dataset], having)
+        if "target" in table and self.style.targets:
+            table = table[table["target"].isin(self.style.targets)]
+        return table[np.isfinite(table[having].astype(float))] if having in table else table
+
+    def label(self, target: str) -> str:
+        start = self.targets[target]["start"]
+        return target if start == "mode" else f"{target} (start outside Prop. 3)"
+
+    def panels(
+        self, count: int, columns: int = 3, aspect: float = 0.9
+    ) -> tuple[Figure, list[Axes]]:
+        """As many side by side as stay legible at this width and font size."""
+        width, count = self.style.width, max(1, count)
+        fitting = max(1, int(width / (_PANEL_WIDTH * self.style.font_size)))
+        columns = min(columns, count, fitting)
+        rows = math.ceil(count / columns)
+        height = max(
+            min(aspect * width / columns, 0.33 * self.style.font_size), 0.2 * self.style.font_size
+        )
+        figure = Figure((width, rows * height + 0.05 * self.style.font_size), layout="constrained")
+        return figure, [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
+
+    def legend(self, figure: Figure, entries: Mapping[str, Mapping[str, Any]]) -> None:
+        """Below the panels, in as many columns as fit."""
+        if not entries:
+            return
+        longest = max(len(text.replace("\\", "")) for text in entries) + 8
+        columns = max(1, int(self.style.width * 72 / (0.45 * self.style.font_size * longest)))
+        handles = [Line2D([], [], **look) for look in entries.values()]
+        figure.legend(handles, list(entries), loc="outside lower center", ncols=columns)
+        extra = (math.ceil(len(entries) / columns) - 1) * 1.6 * self.style.font_size / 72
+        figure.set_figheight(figure.get_figheight() + extra)
+
+    def target_entries(self, table: pd.DataFrame) -> dict[str, Mapping[str, Any]]:
+        return {self.label(name): self.look[name] for name in table["target"].unique()}
+
+    def nothing(self, reason: str) -> Plate:
+        figure, (axes,) = self.panels(1, aspect=0.2)
+        say(axes, reason)
+        return Plate(figure, pd.DataFrame({"note": [reason]}), f"Nothing to draw. {reason}")
+
+
+def say(axes: Axes, text: str) -> None:
+    axes.text(0.5, 0.5, textwrap.fill(text, 45), ha="center", va="center", transform=axes.transAxes)
+    axes.set_axis_off()
+
+
+def curve(axes: Axes, table: pd.DataFrame, x: str, y: str, **look: Any) -> None:
+    """A line with its interval band, or an error bar if there is only one point."""
+    table = table.dropna(subset=[x, y]).sort_values(x)
+    if table.empty:
+        return
+    if len(table) == 1 and not look.get("marker"):
+        look["marker"] = "_"
+    sns.lineplot(
+        table,
+        x=x,
+        y=y,
+        estimator=None,
+        ax=axes,
+        markeredgecolor=look["color"],
+        markeredgewidth=0.6,
+        **look,
+    )
+    if f"{y}_low" in table:
+        band = table[x], table[f"{y}_low"], table[f"{y}_high"]
+        if len(table) == 1:
+            axes.vlines(*band, color=look["color"], linewidth=0.8)
+        axes.fill_between(*band, color=look["color"], alpha=0.2, linewidth=0)
+
+
+def finish(axes: Axes, title: str, x: str, y: str, log: str = "") -> None:
+    """Labels, and logarithmic scales on the axes named in `log`."""
+    axes.set(title=title, xlabel=x, ylabel=y)
+    if not axes.has_data():
+        say(axes, "no result in this study")
+        return
+    for name in log:
+        axes.set(**{f"{name}scale": "log"})
+        axis = axes.xaxis if name == "x" else axes.yaxis
+        axes.autoscale_view()
+        low, high = sorted(axis.get_view_interval())
+        axis.set_minor_formatter(ticker.NullFormatter())
+        if high < 200 * low and low > 1e-3 and high < 1e4:  # powers of ten alone would be too few
+            axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5), numticks=10))
+            axis.set_major_formatter(ticker.FormatStrFormatter("%g"))
+        elif high < 10 * low:
+            axis.set_major_locator(ticker.MaxNLocator(3))
+            axis.set_major_formatter(ticker.FormatStrFormatter("%.3g"))
+            axis.set_minor_locator(ticker.NullLocator())
+
+
+def nearest(table: pd.DataFrame, column: str, wanted: float | None) -> pd.DataFrame:
+    """Each target's rows at the value closest to `wanted`, on a log scale.
+
+    By default, the value with the most rows; on ties the largest d, or the smallest anything else.
+    """
+    if table.empty:
+        return table
+    if wanted is None:
+        counts = table[column].value_counts().sort_index(ascending=column != "d")
+        wanted = counts.idxmax()
+    distance = (
+        np.abs(np.log((table[column] + 1e-300) / (wanted + 1e-300))) + 1e-9 * table[column].rank()
+    )
+    return table[distance == distance.groupby(table["target"]).transform("min")]
+
+
+def values_of(column: pd.Series) -> str:
+    """For captions: one value, two, or a range."""
+    values = sorted(column.dropna().unique())
+    return (
+        " or ".join(f"{v:.6g}" for v in values)
+        if len(values) < 3
+        else f"{values[0]:.6g} to {values[-1]:.6g}"
+    )

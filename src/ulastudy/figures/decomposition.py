@@ -1,0 +1,55 @@
+"""The three terms of (4) against the sample size."""
+
+from itertools import product
+
+from ulastudy.figures.canvas import (
+    BOUND,
+    ESTIMATORS,
+    GREY,
+    Canvas,
+    Plate,
+    curve,
+    finish,
+    looks,
+    nearest,
+    values_of,
+)
+
+NO_MOMENTS = "No cell kept its moments: all are censored or diverged, or have d > 64."
+_TERMS = {
+    "discretisation": "discretisation bias",
+    "start_up": "non-stationarity bias",
+    "fluctuation": "fluctuation",
+}
+
+
+def decomposition(canvas: Canvas) -> Plate:
+    table = canvas.table("decomposition", "fluctuation")
+    if table.empty:
+        return canvas.nothing(NO_MOMENTS)
+    table = nearest(nearest(table, "d", canvas.style.d), "eta", None)
+    look, floor = looks(list(_TERMS)), {"color": GREY, "linestyle": ":", "marker": ""}
+    views = list(product(table["target"].unique(), ESTIMATORS))
+    figure, panels = canvas.panels(len(views), columns=2, aspect=0.55)
+    for axes, (target, estimator) in zip(panels, views, strict=True):
+        rows = table[(table["target"] == target) & (table["estimator"] == estimator)]
+        for term in _TERMS:
+            # A band that reaches zero has no place on a log scale; the noise floor says the same.
+            visible = rows.assign(**{f"{term}_low": rows[f"{term}_low"].clip(lower=rows[term] / 3)})
+            curve(axes, visible, "draws", term, **look[term])
+            curve(axes, rows, "draws", f"{term}_bound", color=look[term]["color"], **BOUND)
+        curve(axes, rows, "draws", "noise_floor", **floor)
+        place = rf"$d$ = {values_of(rows['d'])}, $\eta$ = {rows['eta'].max():.3g}, $m$ = {values_of(rows['m'])}"
+        size = f"${'n' if estimator == 'ula' else 'N'}$ ({ESTIMATORS[estimator]})"
+        finish(axes, f"{target}: {place}", size, "operator norm", log="xy")
+    entries = {label: look[term] for term, label in _TERMS.items()}
+    canvas.legend(figure, entries | {"bound": {"color": GREY, **BOUND}, "noise floor": floor})
+    caption = (
+        "Decomposition (4) at a deliberately short burn-in. One chain's non-stationarity bias "
+        "falls like 1/(ηn); that of parallel chains does not fall with N. The fluctuation is a 1 "
+        f"− δ quantile over {values_of(table['replicates'])} replicates, with a 95% band. Both "
+        "biases are exact on Gaussians. Elsewhere a bias near the dotted noise floor is not "
+        "resolved, and its band is cut at a third of its value. Dashed lines are Paper A's "
+        "bounds, where their hypotheses hold."
+    )
+    return Plate(figure, table, caption)

@@ -1,0 +1,155 @@
+"""The gap and the two complexities against ε and d."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from ulastudy.analysis.tidy import table_of
+from ulastudy.figures.canvas import (
+    BOUND,
+    ESTIMATORS,
+    GREY,
+    Canvas,
+    Plate,
+    curve,
+    finish,
+    nearest,
+    values_of,
+)
+
+_INTERVAL = "", "_low", "_high"
+
+
+def protocol(canvas: Canvas, table: pd.DataFrame) -> str:
+    """The sentence that every caption of a complexity carries."""
+    notes = canvas.datasets["complexity"].attrs
+    others = sorted(set(table["step_rule"]) & {"capped", "halved"})
+    exceptions = f", {' or '.join(others)} in some cells" if others else ""
+    unit = "; ε is relative to ‖Cov π‖" if notes["epsilon_unit"] != "1" else ""
+    return (
+        f"Both estimators use the same step size, η {'' if 'list' in notes['eta_rule'] else '= '}"
+        f"{notes['eta_rule']}{exceptions}; δ = {notes['delta']:g}{unit}. Bands are 95% intervals "
+        f"from resampling {values_of(table['replicates'])} replicates per cell."
+    )
+
+
+def _cells(canvas: Canvas) -> pd.DataFrame:
+    table = canvas.table("complexity", "gap_predicted")
+    if table.empty:
+        return table
+    ratio = table["d"] / table["epsilon_absolute"]
+    return table.assign(log_d_over_epsilon=np.log(ratio), inverse_epsilon=1 / table["epsilon"])
+
+
+def _slices(canvas: Canvas, table: pd.DataFrame) -> list[tuple[str, str, str, pd.DataFrame]]:
+    """Column, axis label, note and rows: along ε at one d, and along d at one ε."""
+    known = table[table["status"] == "ok"] if (table["status"] == "ok").any() else table
+    along_epsilon = nearest(known, "d", canvas.style.d)
+    along_d = nearest(known, "epsilon", canvas.style.epsilon)
+    return [
+        (
+            "inverse_epsilon",
+            r"$1/\varepsilon$",
+            f"$d$ = {values_of(along_epsilon['d'])}",
+            along_epsilon,
+        ),
+        ("d", "$d$", rf"$\varepsilon$ = {values_of(along_d['epsilon'])}", along_d),
+    ]
+
+
+def _predicted(axes: Axes, table: pd.DataFrame, x: str) -> None:
+    for _, rows in table.groupby("target"):
+        curve(axes, rows, x, "gap_predicted", color=GREY, **BOUND)
+
+
+def _note_slopes(canvas: Canvas, axes: Axes, rows: pd.DataFrame, slope: str) -> None:
+    fits = table_of(canvas.datasets["fits"], slope)
+    fits = fits[(fits["response"] == "gap") & fits["target"].isin(rows["target"])]
+    if fits.empty:
+        return
+    fits = fits.loc[fits.groupby("target", sort=False)["cells"].idxmax()]
+    for k, (target, value) in enumerate(zip(fits["target"], fits[slope], strict=True)):
+        place = (
+            2 + canvas.style.font_size * (3.4 + 2.4 * (k % 4)),
+            -2 - 1.2 * canvas.style.font_size * (k // 4),
+        )
+        text = f"{round(value, 2) + 0:.2f}".replace("-", "−")
+        axes.annotate(
+            text,
+            (0, 1),
+            place,
+            "axes fraction",
+            "offset points",
+            va="top",
+            color=canvas.look[target]["color"],
+        )
+    axes.annotate("slopes", (0, 1), (4, -2), "axes fraction", "offset points", va="top")
+
+
+def gap(canvas: Canvas) -> Plate:
+    table = _cells(canvas)
+    if table.empty:
+        return canvas.nothing("The study gives no epsilon, so it has no complexities.")
+    figure, panels = canvas.panels(3, aspect=1.1)
+    for (target, _), rows in table.groupby(["target", "d"], sort=False):
+        curve(panels[0], rows, "log_d_over_epsilon", "gap", **canvas.look[target])
+    _predicted(panels[0], table, "log_d_over_epsilon")
+    finish(
+        panels[0], "(a) All cells", r"$\log(d/\varepsilon)$", "gap: gradients, parallel / one chain"
+    )
+    views = zip(panels[1:], "bc", ("slope_epsilon", "slope_d"), _slices(canvas, table), strict=True)
+    for axes, letter, slope, (x, label, note, shown) in views:
+        for target, rows in shown.groupby("target", sort=False):
+            curve(axes, rows, x, "gap", **canvas.look[target])
+        _predicted(axes, shown, x)
+        _note_slopes(canvas, axes, shown, slope)
+        finish(axes, f"({letter}) At {note}", label, "gap", log="x")
+    top = 1.15 * np.nanmax([*table["gap_predicted"], *table["gap_high"], 1])
+    for axes in panels:
+        axes.axhline(1, color=GREY, linewidth=0.5, linestyle=":")
+        axes.set_ylim(0, top)
+    measured = table[table["status"] == "ok"]
+    if measured.empty:
+        figure.suptitle("Every cell is censored: see `status` in complexity.csv")
+    prediction = {r"$\log(48d/\alpha\varepsilon)$, slope 1": {"color": GREY, **BOUND}}
+    canvas.legend(figure, canvas.target_entries(measured) | prediction)
+    caption = (
+        "The measured gap, the gradients that parallel chains need over those that one chain "
+        "needs, beside the ratio log(48d/(αε)) of Paper A's bounds (6) and (5), which is dashed "
+        "for each target's α. Above the dotted line one chain is cheaper. In (a), lines join "
+        "cells of equal d. The numbers in (b) and (c) are the slopes in log(1/ε) and log d, "
+        f"fitted to all of a target's cells that share a step-size rule. {protocol(canvas, table)} "
+        f"{len(table) - len(measured)} of {len(table)} cells are censored and not drawn."
+    )
+    columns = (
+        "target d epsilon log_d_over_epsilon eta_used gap gap_low gap_high gap_predicted status"
+    )
+    return Plate(figure, table[columns.split()], caption)
+
+
+def complexity(canvas: Canvas) -> Plate:
+    table = _cells(canvas)
+    if table.empty:
+        return canvas.nothing("The study gives no epsilon, so it has no complexities.")
+    figure, panels = canvas.panels(4, columns=2, aspect=0.6)
+    lines = {"ula": {"linestyle": "-"}, "ep": {"linestyle": "--", "markerfacecolor": "white"}}
+    slices = _slices(canvas, table)
+    views = [(kind, view) for kind in ("", "_paper") for view in slices]
+    for axes, letter, (kind, (x, label, note, shown)) in zip(panels, "abcd", views, strict=True):
+        for target, rows in shown.groupby("target", sort=False):
+            for estimator, line in lines.items():
+                curve(axes, rows, x, f"cost_{estimator}{kind}", **canvas.look[target], **line)
+        title = "Prescribed by (5) and (6)" if kind else "Measured"
+        finish(axes, f"({letter}) {title}, {note}", label, "gradients", log="xy")
+    kinds = {
+        ESTIMATORS[name]: {"color": GREY, "marker": "o", **line} for name, line in lines.items()
+    }
+    canvas.legend(figure, canvas.target_entries(table) | kinds)
+    caption = (
+        "Gradients needed to reach operator-norm error ε with probability 1 − δ: measured (a, b), "
+        "and as Propositions 2 and 3 prescribe at their own, far smaller, step size (c, d), where "
+        f"their hypotheses hold. Note the vertical scales. {protocol(canvas, table)}"
+    )
+    costs = [f"cost_{name}{end}" for name in ESTIMATORS for end in (*_INTERVAL, "_paper")]
+    drawn = pd.concat([view[-1] for view in slices]).drop_duplicates(["target", "d", "epsilon"])
+    return Plate(figure, drawn[["target", "d", "epsilon", "eta_used", *costs]], caption)

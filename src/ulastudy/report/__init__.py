@@ -1,0 +1,1 @@
+"""What a study found, in words: the closing lines, the HTML report and the published copy."""

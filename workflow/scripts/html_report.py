@@ -1,0 +1,6 @@
+from ulastudy.experiments.logs import logged
+from ulastudy.report.html import write_report
+
+with logged(snakemake.log[0]):
+    output = snakemake.output
+    write_report(snakemake.input, snakemake.params.logs, output.report, output.summary)
