@@ -30,6 +30,7 @@ benchmark: $(READY)
 	$(BIN)/python benchmarks/engine.py
 
 published: $(READY)  ## Run the full study and refresh results/published/.
+	$(BIN)/python config/examples/export_breast_cancer.py
 	$(BIN)/snakemake --cores $(CORES) --configfile config/full.yaml
 	$(BIN)/ulastudy publish results/full results/published
 
@@ -44,4 +45,5 @@ $(READY): envs/requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet -r envs/requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/python -m compileall -q src
 	touch $@

@@ -3,6 +3,6 @@ include: "workflow/Snakefile"
 
 # Snakemake takes its default target from this file, not from an included one.
 rule study:
+    default_target: True
     input:
         rules.all.input,
-    default_target: True

@@ -7,9 +7,10 @@ dependencies:
   - matplotlib-base >=3.10
   - mpmath >=1.3
   - netcdf4 >=1.7
-  - numba >=0.61
+  - numba >=0.62
   - numpy >=2.1
   - pandas >=2.2
+  - platformdirs >=4
   - pydantic >=2.11
   - scipy >=1.15
   - seaborn-base >=0.13

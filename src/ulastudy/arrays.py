@@ -1,4 +1,4 @@
-"""Array types, and the norm in which every error is measured."""
+"""The array type and small array tools, among them the norm in which errors are measured."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+CACHE_LINE = 64  # bytes
 
 
 def operator_norm(symmetric: Array) -> Array:
@@ -36,3 +37,9 @@ def effective_dimension(covariance: Array) -> float:
     """Roughly, the number of directions whose variance rivals the largest."""
     variances = np.linalg.eigvalsh(covariance)
     return float(np.sum((variances / variances[-1]) ** 4))
+
+
+def aligned_bytes(size: int) -> Array:
+    """Uninitialised memory that starts on a cache line, so that no vector straddles two."""
+    memory = np.empty(size + CACHE_LINE, np.uint8)
+    return memory[-memory.ctypes.data % CACHE_LINE :][:size]

@@ -1,4 +1,4 @@
-"""The `ulastudy` command. Each subcommand imports what it needs, so that the others start quickly."""
+"""The `ulastudy` command. Subcommands import what they need, so that each starts quickly."""
 
 import argparse
 import json
@@ -107,7 +107,7 @@ def _run(flags: list[str], on_slurm: bool, unlock: bool) -> None:
         command += ["--configfile", str(Path(study).absolute())]
     command += ["--profile", str(ROOT / "profiles/slurm")] if on_slurm else ["--cores", "all"]
     command += ["--snakefile", str(ROOT / "Snakefile"), *flags]
-    for variable in "XDG_CACHE_HOME", "MPLCONFIGDIR", "NUMBA_CACHE_DIR":  # write nowhere else
+    for variable in "XDG_CACHE_HOME", "MPLCONFIGDIR":  # write nowhere else
         os.environ.setdefault(variable, str(Path(".snakemake/cache", variable.lower()).absolute()))
     if unlock:
         subprocess.run([*command, "--unlock"], check=False)

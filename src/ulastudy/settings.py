@@ -48,7 +48,7 @@ def _as_list(value: Any) -> Any:
 
 
 def _existing_file(path: Path, info: ValidationInfo) -> Path:
-    path = ((info.context or {}).get("folder", Path.cwd()) / path.expanduser()).resolve()
+    path = Path((info.context or {}).get("folder", "."), path.expanduser()).resolve()
     if not path.is_file():
         raise ValueError(f"there is no file {path}; paths are relative to the study file")
     return path

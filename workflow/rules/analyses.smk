@@ -1,4 +1,4 @@
-"""Every other experiment: <name>.nc is the result of ulastudy.analysis.<name>."""
+# Every other experiment: <name>.nc is the result of ulastudy.analysis.<name>.
 
 
 rule analysis:

@@ -31,7 +31,7 @@ RESULTS = WORKSPACE.folder.as_posix()
 WORK = WORKSPACE.work.as_posix()
 MANIFEST = WORKSPACE.manifest.as_posix()
 EXPERIMENTS = [name for name in OUTPUTS if name in STUDY.experiments]
-ENVIRONMENT = str(Path(workflow.current_basedir.join("../../envs/ulastudy.yaml").get_path_or_uri(secret_free=True)).resolve())
+ENVIRONMENT = "../../envs/ulastudy.yaml"
 
 # A job on a cluster reads these rules again, and must not touch what the main run wrote.
 if workflow.is_main_process:
@@ -45,7 +45,9 @@ def datasets_of(*experiments):
 
 def figures_of(*experiments):
     names = [name for each in experiments for name in OUTPUTS[each].figures]
-    return [f"{RESULTS}/figures/{name}{end}" for name in names for end in FIGURE_SUFFIXES]
+    return [
+        f"{RESULTS}/figures/{name}{end}" for name in names for end in FIGURE_SUFFIXES
+    ]
 
 
 def job_of(wildcards):
@@ -57,17 +59,14 @@ def needs_of(wildcards):
 
 
 def inputs_of_analysis(wildcards):
-    owners = (name for name, own in OUTPUTS.items() if wildcards.analysis in own.datasets)
+    owners = (
+        name for name, own in OUTPUTS.items() if wildcards.analysis in own.datasets
+    )
     return WORKSPACE.inputs(next(owners))
 
 
 def job_logs():
     return {f"{RESULTS}/logs/{key}.log": job.kind for key, job in DESIGN.jobs.items()}
-
-
-def close_run():
-    """A dry run of an edited study may have replaced the manifests in the meantime."""
-    WORKSPACE.write_manifests()
 
 
 def print_summary():
@@ -76,13 +75,22 @@ def print_summary():
         print(f"\n{summary.read_text(encoding='utf-8')}", file=sys.stderr)
 
 
-ANALYSES = [name for key, own in OUTPUTS.items() if key != "covariance" for name in own.datasets]
+ANALYSES = [
+    name for key, own in OUTPUTS.items() if key != "covariance" for name in own.datasets
+]
 REFERENCES = [job for job in DESIGN.jobs.values() if job.kind == "reference"]
 OUTPUTS_OF_STUDY = [
     *datasets_of(*EXPERIMENTS),
     *figures_of(*EXPERIMENTS),
-    *[f"{RESULTS}/{name}" for name in ("cells", "complexity.csv", "fits.csv") if STUDY.covariance],
-    *[f"{RESULTS}/{name}" for name in ("claims.csv", "claims.md", "report.html", "summary.txt")],
+    *[
+        f"{RESULTS}/{name}"
+        for name in ("cells", "complexity.csv", "fits.csv")
+        if STUDY.covariance
+    ],
+    *[
+        f"{RESULTS}/{name}"
+        for name in ("claims.csv", "claims.md", "report.html", "summary.txt")
+    ],
     *([f"{RESULTS}/targets"] if REFERENCES else []),
 ]
 

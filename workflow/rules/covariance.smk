@@ -1,4 +1,4 @@
-"""Shards into errors, and errors into complexities."""
+# Shards into errors, and errors into complexities.
 
 
 rule errors:

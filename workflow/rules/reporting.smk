@@ -1,4 +1,4 @@
-"""Figures, the claims table and the report."""
+# Figures, the claims table and the report.
 
 for experiment in EXPERIMENTS:
 

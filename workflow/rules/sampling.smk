@@ -1,4 +1,4 @@
-"""Jobs that draw samples. A key holds a hash of the job's settings, data and source."""
+# Jobs that draw samples. A key holds a hash of the job's settings, data and source.
 
 
 rule reference:

@@ -19,7 +19,7 @@ from ulastudy.theory import paper_a
 from ulastudy.theory.gaussian import GaussianChain
 from ulastudy.theory.grid_chain import GridChain, GridLaw, gibbs_law
 
-_RESOLUTION = 1e-6  # of a W₂ distance, in units of 1/√α; smaller ones are rounding
+_RESOLUTION = 1e-5  # of a W₂ distance, in units of 1/√α; smaller ones are rounding
 
 
 class _Law(NamedTuple):
@@ -28,6 +28,7 @@ class _Law(NamedTuple):
     mean: Array
     variance: Array
     distance: float
+    blur: float = 0.0  # second moment that the distance sees beyond the above, on a grid
 
     @property
     def second_moment(self) -> float:
@@ -66,7 +67,9 @@ def _product_laws(subject: Subject, step_size: float, start: float, steps: list[
 
     def repeated(law: GridLaw) -> _Law:
         distance = math.sqrt(subject.d) * law.wasserstein(stationary)
-        return _Law(law.masses @ law.points * ones, law.variance * ones, distance)
+        return _Law(
+            law.masses @ law.points * ones, law.variance * ones, distance, subject.d * law.blur
+        )
 
     laws = gibbs_law(line.potential, chain.points), stationary, *chain.iterates(start, steps)
     return [repeated(law) for law in laws]
@@ -113,7 +116,9 @@ def _rows(subject: Subject, fraction: float, offset: float, steps: list[int]) ->
 def _distance_checks(setting: paper_a.Setting, step: int, law: _Law, stationary: _Law) -> Row:
     change = law.variance - stationary.variance
     moments = np.diag(change) + outer(law.mean) - outer(stationary.mean)
-    bound = paper_a.lemma10(law.second_moment, stationary.second_moment, law.distance)
+    bound = paper_a.lemma10(
+        law.second_moment + law.blur, stationary.second_moment + law.blur, law.distance
+    )
     return {
         "iterate_distance": law.distance,
         "iterate_distance_bound": paper_a.proposition9_iterate(setting, step),

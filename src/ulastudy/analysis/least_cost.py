@@ -43,7 +43,7 @@ def least_cost(
     envelope = np.ceil(np.exp(_envelope(required)) - 1e-6)
     costs = cost(fine, envelope)
     draws, best = np.arange(len(costs)), costs.argmin(axis=1)
-    off_grid = (envelope[draws, best] <= sizes[0]) & (sizes[0] > 1)
+    off_grid = (envelope[:, -1] <= sizes[0]) & (sizes[0] > 1)
     least = np.where(off_grid, 0, costs[draws, best])
     status = _support(knots, sizes, fine, envelope[0], least, cost)
     return Optimum(status, least, fine[best[0]], envelope[0, best[0]])

@@ -62,7 +62,9 @@ class Estimator:
         cost = partial(gradients, errors.estimator, n_chains=errors.n_chains)
         found = least_cost(self._quantiles, burn_ins, sizes, epsilon, plateau, cost)
         # A chain that keeps n iterates spreads what is left of its start over all of them.
-        diluted = not parallel and settling.left_after(burn_ins[-1]) < 0.02 * epsilon * found.size
+        diluted = not parallel and settling.left_after(burn_ins[-1]) < 0.02 * epsilon * min(
+            found.size, sizes[-1]
+        )
         if burn_ins[-1] < plateau and not diluted:
             return no_optimum(Status.M_SHORT)
         return found if found.status is Status.OK else no_optimum(found.status)

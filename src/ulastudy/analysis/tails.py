@@ -1,7 +1,7 @@
 """Paper B's radii and Lyapunov bounds against the measured distance from the mode."""
 
 import math
-from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import xarray as xr
@@ -25,33 +25,33 @@ def tails(design: Design, store: Store) -> xr.Dataset:
     section = design.study.tails
     assert section is not None
     cells = [_MeasuredCell(cell, store) for cell in design.tails]
-    steps, deltas = section.grid.t, section.grid.delta
     # The survival function, inverted: four levels a decade, down to 20 chains beyond the radius.
-    levels = [
-        0.9,
-        0.7,
-        *(10 ** (-k / 4) for k in range(1, int(4 * math.log10(section.chains / 20)) + 1)),
+    quarter_decades = range(1, int(4 * math.log10(section.chains / 20)) + 1)
+    levels = [0.9, 0.7, *(10 ** (-k / 4) for k in quarter_decades)]
+    quantities = [
+        ("radius", "delta", section.grid.delta, _MeasuredCell.radius),
+        ("survival_radius", "level", levels, _MeasuredCell.radius),
+        ("lyapunov", "weight", _WEIGHTS, _MeasuredCell.lyapunov),
     ]
-    parts = [
-        ([], [cell.facts() for cell in cells]),
-        (["t", "delta"], [c.radius("radius", t, x) | {"t": t, "delta": x} for c in cells for t in steps for x in deltas]),
-        (["delta"], [c.radius("radius_stationary", math.inf, x) | {"delta": x} for c in cells for x in deltas]),
-        (["t", "level"], [c.radius("survival_radius", t, x) | {"t": t, "level": x} for c in cells for t in steps for x in levels]),
-        (["level"], [c.radius("survival_radius_stationary", math.inf, x) | {"level": x} for c in cells for x in levels]),
-        (["t", "weight"], [row | {"t": t} for cell in cells for t in steps for row in cell.lyapunov("lyapunov", t)]),
-        (["weight"], [row for cell in cells for row in cell.lyapunov("lyapunov_stationary", math.inf)]),
-    ]  # fmt: skip
-    datasets = [dataset_from(rows, [*_CELL, *extra]) for extra, rows in parts]
-    return xr.merge(datasets, join="exact").assign_attrs(
-        chains=section.chains, eta_unit="1/beta" if section.relative else "1"
-    )
+    parts = [dataset_from((cell.facts() for cell in cells), _CELL)]
+    for name, axis, values, measure in quantities:
+        rows = (
+            cell.place | {"t": step, axis: value} | measure(cell, name, step, value)
+            for cell, step, value in product(cells, [*section.grid.t, math.inf], values)
+        )
+        found = dataset_from(rows, [*_CELL, "t", axis])
+        stationary = {key: str(key).replace(name, f"{name}_stationary") for key in found}
+        parts.append(found.isel(t=slice(-1)).assign_coords(t=list(section.grid.t)))
+        parts.append(found.isel(t=-1, drop=True).rename(stationary))
+    unit = "1/beta" if section.relative else "1"
+    return xr.merge(parts, join="exact").assign_attrs(chains=section.chains, eta_unit=unit)
 
 
 class _MeasuredCell:
     def __init__(self, cell: TailCell, store: Store) -> None:
         subject, target = cell.subject, cell.subject.target
         self._cell, self._d = cell, subject.d
-        self._place = dict(
+        self.place = dict(
             zip(_CELL, (subject.name, subject.d, cell.eta, subject.family.sigma), strict=True)
         )
         shared = target.beta, subject.d, cell.step_size, tail_dynamics(cell).variance_proxy
@@ -87,7 +87,7 @@ class _MeasuredCell:
         )
 
     def facts(self) -> Row:
-        return self._place | {
+        return self.place | {
             "status": self._status,
             "tail": "sub-Gaussian" if isinstance(self._theory, SubGaussian) else "sub-exponential",
             "step_size": self._cell.step_size,
@@ -99,7 +99,7 @@ class _MeasuredCell:
     def radius(self, name: str, step: float, delta: float) -> Row:
         missing = Measured(*[math.inf] * 3) if self._status is Status.DIVERGED else Measured()
         measured = self._samples[step].radius(delta) if step in self._samples else missing
-        return self._place | {name: measured, f"{name}_bound": self._theory.radius(delta, step)}
+        return {name: measured, f"{name}_bound": self._theory.radius(delta, step)}
 
     def _log_lyapunov(self, step: float, weight: float) -> Measured:
         if step == 0:
@@ -107,19 +107,15 @@ class _MeasuredCell:
         known = step in self._samples and not math.isnan(weight)
         return self._samples[step].log_lyapunov(self._d, weight) if known else Measured()
 
-    def lyapunov(self, name: str, step: float) -> Iterator[Row]:
-        theory = self._theory
-        for multiple in _WEIGHTS:
-            weight = multiple * self._unit
-            row = self._place | {"weight": multiple, name: self._log_lyapunov(step, weight)}
-            if isinstance(theory, SubGaussian):
-                bound = theory.log_lyapunov(weight, step)
-                # From the upper end of the earlier value, since that is measured too.
-                recursion = theory.log_lyapunov_after(
-                    weight, self._log_lyapunov(step - 1, weight).high
-                )
-            else:
-                own = multiple == 1
-                bound = theory.log_lyapunov(step) if own else Bound(math.nan, "needs the proof's λ")
-                recursion = Bound(math.nan, "needs a strongly convex potential")
-            yield row | {f"{name}_bound": bound, f"{name}_recursion_bound": recursion}
+    def lyapunov(self, name: str, step: float, multiple: float) -> Row:
+        theory, weight = self._theory, multiple * self._unit
+        if isinstance(theory, SubGaussian):
+            bound = theory.log_lyapunov(weight, step)
+            # From the upper end of the earlier value, since that is measured too.
+            recursion = theory.log_lyapunov_after(weight, self._log_lyapunov(step - 1, weight).high)
+        else:
+            own = multiple == 1
+            bound = theory.log_lyapunov(step) if own else Bound(math.nan, "needs the proof's λ")
+            recursion = Bound(math.nan, "needs a strongly convex potential")
+        measured = self._log_lyapunov(step, weight)
+        return {name: measured, f"{name}_bound": bound, f"{name}_recursion_bound": recursion}

@@ -28,7 +28,7 @@ class _OverBudgetError(Exception):
 
 
 def make_plan(cell: Cell, reference: Reference) -> Plan:
-    """Halve an `auto` step size until its discretisation bias is at most ε/2, then size the axes."""
+    """Halve an `auto` η until its discretisation bias is at most ε/2, then size the axes."""
     epsilon = cell.epsilon and cell.epsilon * (reference.norm if cell.relative else 1)
     for plan in _candidates(cell, reference, epsilon or math.nan):
         pilot = _Pilot(cell, reference, plan)

@@ -1,6 +1,7 @@
 """The theme, and the few drawing habits that every figure shares."""
 
 import math
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -11,16 +12,18 @@ import seaborn as sns
 import xarray as xr
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ulastudy.analysis.tidy import table_of
+from ulastudy.arrays import Array
 from ulastudy.study.model import Figures
 
 GREY = "0.35"
 BOUND: dict[str, Any] = {"linestyle": "--", "marker": "", "linewidth": 0.9}
 ESTIMATORS = {"ula": "one chain", "ep": "parallel chains"}
-_MARKERS = "osD^vP<X>*"
+_MARKERS = "osD^vP<X>p"
 _PANEL_WIDTH = 0.24  # the least, in inches per point of font size
 
 
@@ -40,6 +43,10 @@ def theme(font_size: float) -> dict[str, Any]:
         **dict.fromkeys(sized.split(), font_size),
         "font.family": "STIXGeneral",
         "mathtext.fontset": "stix",
+        **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.7),
+        **dict.fromkeys(["xtick.minor.width", "ytick.minor.width"], 0.5),
+        **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 3),
+        **dict.fromkeys(["xtick.minor.size", "ytick.minor.size"], 1.5),
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlelocation": "left",
@@ -97,8 +104,9 @@ class Canvas:
         """Below the panels, in as many columns as fit."""
         if not entries:
             return
-        longest = max(len(text.replace("\\", "")) for text in entries) + 8
-        columns = max(1, int(self.style.width * 72 / (0.45 * self.style.font_size * longest)))
+        ems = [0.45 * len(re.sub(r"\\[a-z]+|[${}]", "", text)) + 5 for text in entries]
+        room = self.style.width * 72 / self.style.font_size
+        columns = len(ems) if sum(ems) < room else max(1, int(room / max(ems)))
         handles = [Line2D([], [], **look) for look in entries.values()]
         figure.legend(handles, list(entries), loc="outside lower center", ncols=columns)
         extra = (math.ceil(len(entries) / columns) - 1) * 1.6 * self.style.font_size / 72
@@ -150,17 +158,27 @@ def finish(axes: Axes, title: str, x: str, y: str, log: str = "") -> None:
         return
     for name in log:
         axes.set(**{f"{name}scale": "log"})
-        axis = axes.xaxis if name == "x" else axes.yaxis
         axes.autoscale_view()
-        low, high = sorted(axis.get_view_interval())
-        axis.set_minor_formatter(ticker.NullFormatter())
-        if high < 200 * low and low > 1e-3 and high < 1e4:  # powers of ten alone would be too few
-            axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5), numticks=10))
-            axis.set_major_formatter(ticker.FormatStrFormatter("%g"))
-        elif high < 10 * low:
-            axis.set_major_locator(ticker.MaxNLocator(3))
-            axis.set_major_formatter(ticker.FormatStrFormatter("%.3g"))
-            axis.set_minor_locator(ticker.NullLocator())
+        marked = [line.get_xdata() for line in axes.lines if line.get_marker() in {*_MARKERS}]
+        values: Any = np.unique(np.concatenate([[], *marked])) if name == "x" else []
+        _log_ticks(axes.xaxis if name == "x" else axes.yaxis, np.asarray(values))
+
+
+def _log_ticks(axis: Axis, values: Array) -> None:
+    """At the grid's own values if they are few, and otherwise dense enough to read."""
+    low, high = sorted(axis.get_view_interval())
+    axis.set_minor_formatter(ticker.NullFormatter())
+    spaced = np.all(np.diff(np.log(values)) > math.log(high / low) / 8)
+    if len(values) and spaced and values[-1] < 1e4:
+        axis.set_ticks(values, [f"{value:.4g}" for value in values])
+        axis.set_minor_locator(ticker.NullLocator())
+    elif high < 4 * low:
+        axis.set_major_locator(ticker.MaxNLocator(4))
+        axis.set_major_formatter(ticker.FormatStrFormatter("%.3g"))
+        axis.set_minor_locator(ticker.NullLocator())
+    elif high < 200 * low and low > 1e-3 and high < 1e4:
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5), numticks=10))
+        axis.set_major_formatter(ticker.FormatStrFormatter("%g"))
 
 
 def nearest(table: pd.DataFrame, column: str, wanted: float | None) -> pd.DataFrame:

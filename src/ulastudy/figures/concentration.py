@@ -7,12 +7,12 @@ from ulastudy.figures.canvas import BOUND, GREY, Canvas, Plate, curve, finish, v
 from ulastudy.figures.decomposition import NO_MOMENTS
 
 _PANELS = [
-    ("ula", "fluctuation", "(a) Theorem 1", r"$\alpha\,\|\hat\Sigma-\mathbb{E}\hat\Sigma\|$"),
+    ("ula", "fluctuation", "(a) Theorem 1", r"$\alpha\,\|\hat\Sigma-\mathrm{E}\hat\Sigma\|$"),
     (
         "ep",
         "fluctuation",
         "(b) Proposition 15",
-        r"$\alpha\,\|\tilde\Sigma-\mathbb{E}\tilde\Sigma\|$",
+        r"$\alpha\,\|\tilde\Sigma-\mathrm{E}\tilde\Sigma\|$",
     ),
     ("ula", "mean_term", "(c) Proposition 13", r"$\alpha\,\times$ mean term"),
     ("ula", "second_moment", "(d) Proposition 14", r"$\alpha\,\times$ second-moment term"),
@@ -23,6 +23,8 @@ def concentration(canvas: Canvas) -> Plate:
     table = canvas.table("concentration", "fluctuation")
     if table.empty:
         return canvas.nothing(NO_MOMENTS)
+    long_enough = table["load"] <= 1
+    table = table[long_enough] if long_enough.any() else table
     figure, panels = canvas.panels(4, columns=2, aspect=0.6)
     drawn = []
     for axes, (estimator, term, title, label) in zip(panels, _PANELS, strict=True):
@@ -56,6 +58,7 @@ def concentration(canvas: Canvas) -> Plate:
     }
     canvas.legend(figure, points | {"bound, for each $d$": {"color": GREY, **BOUND}})
     caption = (
+        "Fluctuations for runs of at least d independent draws, if there are any. "
         f"The {1 - canvas.datasets['concentration'].delta:g} quantile of each fluctuation, at the "
         f"longest burn-in, for every d ({values_of(table['d'])}), step size and sample size. "
         "Points of one target fall on one curve if the bounds have the right argument, d/(αηn) or "

@@ -39,7 +39,8 @@ def decomposition(canvas: Canvas) -> Plate:
             curve(axes, visible, "draws", term, **look[term])
             curve(axes, rows, "draws", f"{term}_bound", color=look[term]["color"], **BOUND)
         curve(axes, rows, "draws", "noise_floor", **floor)
-        place = rf"$d$ = {values_of(rows['d'])}, $\eta$ = {rows['eta'].max():.3g}, $m$ = {values_of(rows['m'])}"
+        d, burn_in = values_of(rows["d"]), values_of(rows["m"])
+        place = rf"$d$ = {d}, $\eta$ = {rows['eta'].max():.3g}, $m$ = {burn_in}"
         size = f"${'n' if estimator == 'ula' else 'N'}$ ({ESTIMATORS[estimator]})"
         finish(axes, f"{target}: {place}", size, "operator norm", log="xy")
     entries = {label: look[term] for term, label in _TERMS.items()}

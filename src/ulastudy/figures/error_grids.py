@@ -49,6 +49,16 @@ class _View(NamedTuple):
     size: float
 
 
+def _near(points: pd.DataFrame, epsilon: float) -> pd.DataFrame:
+    """Without the sizes and burn-ins that are far too small ever to come close to ε."""
+    close = points[points["error"] < 4 * epsilon]
+    if close.empty:
+        return points
+    return points[
+        (points["draws"] >= close["draws"].min()) & (points["m"] >= close["m"].min() // 2)
+    ]
+
+
 def _views(canvas: Canvas) -> Iterator[_View]:
     grids = {name: canvas.table("errors", f"error_{name}") for name in SIZE_NAME}
     cells = pd.concat(grid[["target", "d", "eta"]] for grid in grids.values()).drop_duplicates()
@@ -68,6 +78,7 @@ def _views(canvas: Canvas) -> Iterator[_View]:
             points = points[["target", "d", "eta", "m", "replicates"]].assign(
                 estimator=name, draws=points[size], gradients=cost, **errors
             )
+            points = _near(points, cell.get("epsilon_absolute", math.nan))
             title = rf"{cell['target']}: $d$ = {cell['d']}, $\eta$ = {cell['eta']:.3g}"
             known = (
                 cell.get(key, math.nan)
@@ -94,14 +105,14 @@ def error_budget(canvas: Canvas) -> Plate:
         drawn.append(_at_burn_in(view.points, view.burn_in))
         curve(axes, drawn[-1], "gradients", "error", **own)
         if view.estimator == "ep" and view.burn_in >= 3:
-            drawn.append(_at_burn_in(view.points, view.burn_in // 3))
+            drawn.append(_at_burn_in(view.points, view.burn_in // 2))
             curve(axes, drawn[-1], "gradients", "error", **short)
         if not math.isnan(view.epsilon):
             axes.axhline(view.epsilon, color=GREY, linewidth=0.6)
         finish(axes, view.title, "gradients", r"$1-\delta$ quantile of the error", log="xy")
     entries = {label: look[name] for name, label in ESTIMATORS.items()}
     entries |= {
-        "parallel, a third of the burn-in": short,
+        "parallel, half the burn-in": short,
         r"$\varepsilon$": {"color": GREY, "linewidth": 0.6},
     }
     canvas.legend(figure, entries)
@@ -118,7 +129,7 @@ def error_budget(canvas: Canvas) -> Plate:
 
 def _edges(centres: Array) -> Array:
     logs = np.log(centres)
-    ends = np.diff(logs)[[0, -1]] / 2 if len(logs) > 1 else (0.3, 0.3)
+    ends = np.minimum(np.diff(logs)[[0, -1]] / 2, 0.3) if len(logs) > 1 else (0.3, 0.3)
     return np.asarray(np.exp([logs[0] - ends[0], *(logs[1:] + logs[:-1]) / 2, logs[-1] + ends[1]]))
 
 
@@ -130,10 +141,10 @@ def _plane(figure: Figure, axes: Axes, view: _View) -> None:
     )
     colours = {
         "cmap": sns.color_palette("vlag", as_cmap=True),
-        "norm": LogNorm(middle / 5, middle * 5),
+        "norm": LogNorm(middle / 3, middle * 3),
     }
     mesh = axes.pcolormesh(_edges(sizes), _edges(steps), plane, rasterized=True, **colours)
-    bar = figure.colorbar(mesh, extend="both", ticks=middle * np.array([0.25, 1, 4]), format="%.2g")
+    bar = figure.colorbar(mesh, extend="both", ticks=middle * np.array([0.5, 1, 2]), format="%.2g")
     bar.minorticks_off()
     bar.set_label(r"$1-\delta$ quantile of the error")
     if min(plane.shape) > 1 and np.nanmin(plane) < view.epsilon < np.nanmax(plane):

@@ -10,7 +10,7 @@ _PANELS = {
     "lemma7": "(c) Lemma 7: variance of the mean",
     "iterate_moment": "(d) Prop. 8(3): second moment",
     "iterate_distance": r"(e) Prop. 9(2): $W_2(X_i,\pi_\eta)$",
-    "lemma10b": "(f) Lemma 10(b): covariances",
+    "lemma10a": "(f) Lemma 10(a): second moments",
 }
 
 

@@ -1,8 +1,11 @@
 """The gap and the two complexities against ε and d."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from ulastudy.analysis.tidy import table_of
 from ulastudy.figures.canvas import (
@@ -18,6 +21,7 @@ from ulastudy.figures.canvas import (
 )
 
 _INTERVAL = "", "_low", "_high"
+_GUIDE: dict[str, Any] = {"color": GREY, "linestyle": "-.", "linewidth": 0.7}
 
 
 def protocol(canvas: Canvas, table: pd.DataFrame) -> str:
@@ -57,61 +61,65 @@ def _slices(canvas: Canvas, table: pd.DataFrame) -> list[tuple[str, str, str, pd
     ]
 
 
-def _predicted(axes: Axes, table: pd.DataFrame, x: str) -> None:
-    for _, rows in table.groupby("target"):
-        curve(axes, rows, x, "gap_predicted", color=GREY, **BOUND)
-
-
 def _note_slopes(canvas: Canvas, axes: Axes, rows: pd.DataFrame, slope: str) -> None:
+    """Beside each target's marker, the fit over its largest group of cells."""
     fits = table_of(canvas.datasets["fits"], slope)
     fits = fits[(fits["response"] == "gap") & fits["target"].isin(rows["target"])]
     if fits.empty:
         return
     fits = fits.loc[fits.groupby("target", sort=False)["cells"].idxmax()]
-    for k, (target, value) in enumerate(zip(fits["target"], fits[slope], strict=True)):
-        place = (
-            2 + canvas.style.font_size * (3.4 + 2.4 * (k % 4)),
-            -2 - 1.2 * canvas.style.font_size * (k // 4),
-        )
-        text = f"{round(value, 2) + 0:.2f}".replace("-", "−")
-        axes.annotate(
-            text,
-            (0, 1),
-            place,
-            "axes fraction",
-            "offset points",
-            va="top",
-            color=canvas.look[target]["color"],
-        )
-    axes.annotate("slopes", (0, 1), (4, -2), "axes fraction", "offset points", va="top")
+    handles = [Line2D([], [], linestyle="", **canvas.look[target]) for target in fits["target"]]
+    labels = [f"{round(value, 2) + 0:.2f}".replace("-", "−") for value in fits[slope]]
+    tight = {"handlelength": 0.6, "handletextpad": 0.3, "columnspacing": 0.7, "labelspacing": 0.2}
+    axes.legend(
+        handles,
+        labels,
+        loc="upper left",
+        ncols=3,
+        title="fitted slope",
+        alignment="left",
+        borderaxespad=0,
+        **tight,
+    )
+
+
+def _slope_guide(axes: Axes, rows: pd.DataFrame, x: str) -> None:
+    """The prediction, moved down to start at the highest measured curve."""
+    ends = np.array([rows[x].min(), rows[x].max()])
+    start = rows["gap"][rows[x] == ends[0]].max()
+    axes.plot(ends, start + np.log(ends / ends[0]), **_GUIDE)
 
 
 def gap(canvas: Canvas) -> Plate:
     table = _cells(canvas)
     if table.empty:
         return canvas.nothing("The study gives no epsilon, so it has no complexities.")
-    figure, panels = canvas.panels(3, aspect=1.1)
+    figure, (overall, *slices) = canvas.panels(3, aspect=1.1)
     for (target, _), rows in table.groupby(["target", "d"], sort=False):
-        curve(panels[0], rows, "log_d_over_epsilon", "gap", **canvas.look[target])
-    _predicted(panels[0], table, "log_d_over_epsilon")
-    finish(
-        panels[0], "(a) All cells", r"$\log(d/\varepsilon)$", "gap: gradients, parallel / one chain"
-    )
-    views = zip(panels[1:], "bc", ("slope_epsilon", "slope_d"), _slices(canvas, table), strict=True)
+        curve(overall, rows, "log_d_over_epsilon", "gap", **canvas.look[target])
+    for _, rows in table.groupby("target"):
+        curve(overall, rows, "log_d_over_epsilon", "gap_predicted", color=GREY, **BOUND)
+    label = "gap: gradients, parallel / one chain"
+    finish(overall, "(a) All cells", r"$\log(d/\varepsilon)$", label)
+    views = zip(slices, "bc", ("slope_epsilon", "slope_d"), _slices(canvas, table), strict=True)
     for axes, letter, slope, (x, label, note, shown) in views:
         for target, rows in shown.groupby("target", sort=False):
             curve(axes, rows, x, "gap", **canvas.look[target])
-        _predicted(axes, shown, x)
-        _note_slopes(canvas, axes, shown, slope)
+        if shown["gap"].notna().any():
+            _slope_guide(axes, shown, x)
+            _note_slopes(canvas, axes, shown, slope)
         finish(axes, f"({letter}) At {note}", label, "gap", log="x")
-    top = 1.15 * np.nanmax([*table["gap_predicted"], *table["gap_high"], 1])
-    for axes in panels:
-        axes.axhline(1, color=GREY, linewidth=0.5, linestyle=":")
-        axes.set_ylim(0, top)
+    top = 1.25 * max(1, *(axes.get_ylim()[1] for axes in slices))
+    for axes in overall, *slices:
+        axes.axhline(1, color=GREY, linewidth=0.5, linestyle=":", visible=axes.axison)
+        axes.set_ylim(0, None if axes is overall else top)
     measured = table[table["status"] == "ok"]
     if measured.empty:
         figure.suptitle("Every cell is censored: see `status` in complexity.csv")
-    prediction = {r"$\log(48d/\alpha\varepsilon)$, slope 1": {"color": GREY, **BOUND}}
+    prediction = {
+        r"predicted: $\log(48d/\alpha\varepsilon)$": {"color": GREY, **BOUND},
+        "predicted slope, 1": _GUIDE,
+    }
     canvas.legend(figure, canvas.target_entries(measured) | prediction)
     caption = (
         "The measured gap, the gradients that parallel chains need over those that one chain "

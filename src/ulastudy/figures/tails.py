@@ -49,7 +49,8 @@ def _title(canvas: Canvas, rows: pd.DataFrame) -> str:
 
 
 def _sampling(canvas: Canvas) -> str:
-    return f"Bands are 95% intervals over {canvas.datasets['tails'].chains:,} independent chains from the mode."
+    chains = canvas.datasets["tails"].chains
+    return f"Bands are 95% intervals over {chains:,} independent chains from the mode."
 
 
 def _columns(table: pd.DataFrame, name: str, *axes: str) -> pd.DataFrame:
@@ -83,7 +84,7 @@ def survival(canvas: Canvas) -> Plate:
             axes.fill_betweenx(*band, color=colour, alpha=0.2, linewidth=0)
             curve(axes, rows, "survival_radius_bound", "level", color=colour, **BOUND)
         radius_label = f"$r$ ({own['tail'].iloc[0]})"
-        finish(axes, _title(canvas, own), radius_label, r"$\mathbb{P}(\|X_t-x^*\|>r)$", log="xy")
+        finish(axes, _title(canvas, own), radius_label, r"$\mathrm{P}(\|X_t-x^*\|>r)$", log="xy")
     names = {step: "stationary" if step == math.inf else f"$t$ = {step:g}" for step in steps}
     canvas.legend(
         figure, {names[step]: {"color": look[step]["color"]} for step in steps} | _BOUND_ENTRY
@@ -151,7 +152,7 @@ def lyapunov(canvas: Canvas) -> Plate:
         curve(axes, rows, "t", "lyapunov", **canvas.look[target])
         curve(axes, rows, "t", "lyapunov_bound", color=GREY, **BOUND)
         curve(axes, rows, "t", "lyapunov_recursion_bound", **recursion)
-        label = rf"$\log\,\mathbb{{E}}\,\Phi(X_t)$, $\lambda$ = {rows['lambda_unit'].iloc[0]:.2g}"
+        label = rf"$\log\,\mathrm{{E}}\,\Phi(X_t)$, $\lambda$ = {rows['lambda_unit'].iloc[0]:.2g}"
         finish(axes, _title(canvas, rows), "$t$", label, log="xy")
     bounds = {
         "(4.2) or (5.3), at finite $t$": {"color": GREY, **BOUND},

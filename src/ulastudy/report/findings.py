@@ -92,10 +92,9 @@ def _gaps(datasets: Datasets) -> Iterator[str]:
 
 def _burn_in(datasets: Datasets) -> Iterator[str]:
     for epsilon, rows in table_of(datasets["burn_in"], "slope").groupby("epsilon"):
-        slopes = ", ".join(
-            f"{row['case']} {interval(row, 'slope')}" for row in rows.to_dict("records")
-        )
-        yield f"Slope in log d of the burn-in time of parallel chains, at ε = {epsilon:g}: {slopes}."
+        slopes = (f"{row['case']} {interval(row, 'slope')}" for row in rows.to_dict("records"))
+        quantity = f"the burn-in time of parallel chains at ε = {epsilon:g}"
+        yield f"Slope in log d of {quantity}: {', '.join(slopes)}."
 
 
 def _frontier(datasets: Datasets) -> Iterator[str]:
@@ -113,27 +112,21 @@ def _frontier(datasets: Datasets) -> Iterator[str]:
 
 
 def _sensitivity(datasets: Datasets) -> Iterator[str]:
-    table = table_of(datasets["sensitivity"], "gap")
-    for target, rows in table.groupby("target", sort=False):
-        steps = rows[rows["offset"] == 0]
-        starts = rows[rows["eta_ratio"] == float(datasets["sensitivity"]["eta_ratio"].max())]
-        parts = [
-            f"{part['gap'].iloc[0]:.2f} at {label} = {part[axis].iloc[0]:g} and "
-            f"{part['gap'].iloc[-1]:.2f} at {part[axis].iloc[-1]:g}"
-            for part, axis, label in ((steps, "eta_ratio", "η/ε"), (starts, "offset", "|x₀ − x*|"))
-            if len(part) > 1
+    largest = float(datasets["sensitivity"]["eta_ratio"].max())
+    for target, rows in table_of(datasets["sensitivity"], "gap").groupby("target", sort=False):
+        views = [
+            (rows[rows["offset"] == 0], "eta_ratio", "η/ε"),
+            (rows[rows["eta_ratio"] == largest], "offset", "|x₀ − x*|"),
         ]
-        reversal = rows["reverses_at"].iloc[0]
-        parts.append(
-            "no cold start reverses it"
-            if math.isnan(reversal)
-            else f"it falls below 1 near |x₀ − x*| = {reversal:.2g}"
-        )
-        yield (
-            f"{target}: the gap is {'; '.join(parts)}."
-            if len(parts) > 1
-            else f"{target}: gap {_span(rows['gap'])}."
-        )
+        parts = []
+        for part, axis, label in (view for view in views if len(view[0]) > 1):
+            ends = part.iloc[[0, -1]].to_dict("records")
+            parts.append(
+                " and ".join(f"{end['gap']:.2f} at {label} = {end[axis]:g}" for end in ends)
+            )
+        if not math.isnan(reversal := rows["reverses_at"].iloc[0]):
+            parts.append(f"it falls through 1 near |x₀ − x*| = {reversal:.0e}")
+        yield f"{target}: the gap is {'; '.join(parts) or _span(rows['gap'])}."
 
 
 def _tails(datasets: Datasets) -> Iterator[str]:

@@ -48,7 +48,7 @@ def publish(results: Path, destination: Path) -> None:
 
 
 def redraw(folder: Path) -> None:
-    """Draw every figure of a published folder again, in the style that its provenance.json gives."""
+    """Draw a published folder's figures again, in the style that its provenance.json gives."""
     if not (folder / _RECORD).exists():
         raise InputError(f"{folder} has no {_RECORD}; give a folder that `ulastudy publish` wrote")
     style = Figures(**json.loads((folder / _RECORD).read_text(encoding="utf-8"))["figures"])

@@ -5,26 +5,31 @@ sine and cosine are short series, and the state is one array.
 """
 
 import math
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
+from numba import cfunc, njit, types
 from numpy import float32 as f32
 from numpy import int32 as i32
 from numpy import uint64 as u64
 
 from ulastudy.arrays import Array
+from ulastudy.sampling.kernel import LANES, ROUND
 
-LANES = 256
-ROUND = 2 * LANES  # normals from one word of each lane
 _SQRT_HALF_BITS = 0x3F3504F3
 
-_compiled = njit(cache=True, fastmath={"contract"}, error_model="numpy")
-_inlined = njit(forceinline=True, fastmath={"contract"}, error_model="numpy")
+_OPTIONS: dict[str, Any] = {"fastmath": {"contract"}, "error_model": "numpy"}
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _inlined(function: Function) -> Function:
+    return cast(Function, njit(forceinline=True, **_OPTIONS)(function))
 
 
 @_inlined
-def _next_words(state: Array, words: Array) -> None:
-    """One SFC64 output per lane. `state` holds every lane's a, then b, c and the counter."""
+def _next_words(state: Array) -> None:
+    """One SFC64 output per lane. `state` holds every lane's a, then b, c, counter and output."""
     for lane in range(LANES):
         a, b = state[lane], state[LANES + lane]
         c, counter = state[2 * LANES + lane], state[3 * LANES + lane]
@@ -33,7 +38,7 @@ def _next_words(state: Array, words: Array) -> None:
         state[LANES + lane] = c + (c << u64(3))
         state[2 * LANES + lane] = ((c << u64(24)) | (c >> u64(40))) + word
         state[3 * LANES + lane] = counter + u64(1)
-        words[lane] = word
+        state[4 * LANES + lane] = word
 
 
 @_inlined
@@ -60,27 +65,33 @@ def _direction(bits: np.uint32) -> tuple[f32, f32]:
     return cosine * cosine - sine * sine, f32(2) * sine * cosine
 
 
-@_compiled
-def _fill_rounds(state: Array, rounds: Array, scale: f32) -> None:
-    """Fill `rounds`, of shape (any, ROUND), with N(0, scale²)."""
-    words = np.empty(LANES, u64)
-    halves = words.view(np.uint32)
-    for k in range(len(rounds)):
-        _next_words(state, words)
-        for i in range(LANES):
-            rounds[k, i] = scale * _radius(halves[i])
-        for i in range(LANES):
-            radius, (cosine, sine) = rounds[k, i], _direction(halves[LANES + i])
-            rounds[k, i], rounds[k, LANES + i] = radius * cosine, radius * sine
+@_inlined
+def _one_round(state: Array, halves: Array, out: Array, start: int, scale: f32) -> None:
+    _next_words(state)
+    for i in range(LANES):
+        out[start + i] = scale * _radius(halves[i])
+    for i in range(LANES):
+        radius, (cosine, sine) = out[start + i], _direction(halves[LANES + i])
+        out[start + i], out[start + LANES + i] = radius * cosine, radius * sine
 
 
-@_compiled
-def fill_normal(state: Array, out: Array, scale: f32) -> None:
-    """Fill the flat array `out` with N(0, scale²), discarding the rest of the last round."""
-    whole = out.size - out.size % ROUND
-    _fill_rounds(state, out[:whole].reshape(-1, ROUND), scale)
-    if whole < out.size:
-        spare = np.empty((1, ROUND), out.dtype)
-        _fill_rounds(state, spare, scale)
-        for i in range(out.size - whole):
-            out[whole + i] = spare[0, i]
+def _fill_normal(
+    state: Array, halves: Array, spare: Array, out: Array, size: int, scale: f32
+) -> None:
+    """Fill `out` with N(0, scale²), discarding the rest of the last round.
+
+    All arrays are bare pointers. `halves` is the state's latest words, seen as 32-bit numbers.
+    """
+    whole = size - size % ROUND
+    for start in range(0, whole, ROUND):
+        _one_round(state, halves, out, start, scale)
+    if whole < size:
+        _one_round(state, halves, spare, 0, scale)
+        for i in range(size - whole):
+            out[whole + i] = spare[i]
+
+
+def compiled(dtype: str) -> Any:
+    """The kernel as a C function for outputs of the named dtype."""
+    pointers = map(types.CPointer, (types.uint64, types.uint32, *[getattr(types, dtype)] * 2))
+    return cfunc(types.void(*pointers, types.int64, types.float32), **_OPTIONS)(_fill_normal)

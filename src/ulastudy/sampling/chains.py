@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from ulastudy.arrays import Array
+from ulastudy.arrays import CACHE_LINE, Array, aligned_bytes
 from ulastudy.errors import DivergenceError
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.sampling.noise import Stream
 from ulastudy.sampling.step import ula_step
 
 TILE = 2**15  # numbers handled at once: enough to hide Python, few enough to stay in cache
-_CACHE_LINE = 64  # bytes
 
 Progress = Callable[[int], object]  # told the number of gradients just evaluated
 
@@ -26,10 +25,8 @@ def _rows_for(position: Array, count: int) -> Array:
 
     Rows a power of two apart evict each other, which doubles the time of a product along a path.
     """
-    size = count * (-(-position.nbytes // _CACHE_LINE) | 1) * _CACHE_LINE
-    memory = np.empty(size + _CACHE_LINE, np.uint8)
-    aligned = memory[-memory.ctypes.data % _CACHE_LINE :][:size]
-    return aligned.view(position.dtype).reshape(count, -1)
+    size = count * (-(-position.nbytes // CACHE_LINE) | 1) * CACHE_LINE
+    return aligned_bytes(size).view(position.dtype).reshape(count, -1)
 
 
 class Chains:

@@ -62,7 +62,7 @@ class Dynamics:
         """float32 where its rounding is negligible beside one step's noise and beside Cov(π)."""
         spread = math.sqrt(self.variance)
         distance = float(np.linalg.norm(self.offset) + np.linalg.norm(self.spike))
-        rounding = np.finfo(np.float32).eps * (spread + distance)
+        rounding = float(np.finfo(np.float32).eps) * (spread + distance)
         safe = distance < 30 * spread and rounding < 1e-3 * math.sqrt(self.step_size)
         in_range = 1e-12 < spread < 1e12
         return np.dtype(np.float32 if safe and in_range and self.target.single_precision else float)

@@ -2,13 +2,16 @@
 
 import hashlib
 import json
-from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ulastudy.arrays import Array
+from ulastudy.arrays import Array, aligned_bytes
+from ulastudy.sampling.kernel import LANES, load_kernel
+
+_DTYPE_NAMES = {np.dtype(name): name for name in ("float32", "float64")}
 
 
 class Stream:
@@ -31,23 +34,27 @@ class Stream:
 
     @cached_property
     def lanes(self) -> Array:
-        """The SFC64 state of each lane: three uniform words and a counter."""
-        from ulastudy.sampling.box_muller import LANES
-
-        words = np.random.PCG64(self._seed("lanes")).random_raw(3 * LANES)
-        return np.concatenate([words, np.ones(LANES, np.uint64)])
+        """Rows a, b, c and the counter of each SFC64 lane, then room for the kernel's own use."""
+        state = aligned_bytes(7 * 8 * LANES).view(np.uint64).reshape(7, LANES)
+        state[3] = 1
+        state[:3] = np.random.PCG64(self._seed("lanes")).random_raw((3, LANES))
+        return state
 
     @cached_property
-    def _kernel(self) -> Callable[[Array, Array, np.float32], None]:
-        # Numba takes half a second to load, which jobs that draw no such noise need not pay.
-        from ulastudy.sampling.box_muller import fill_normal
-
-        return fill_normal
+    def _addresses(self) -> tuple[int, int, int]:
+        """Of the state, its latest words, and a spare round."""
+        return self.lanes.ctypes.data, self.lanes[4].ctypes.data, self.lanes[5:].ctypes.data
 
     def fill_normal(self, out: Array, scale: float = 1.0) -> Array:
-        """Overwrite the contiguous array `out` with independent N(0, scale²) draws."""
-        self._kernel(self.lanes, out.reshape(-1, copy=False), np.float32(scale))
+        """Overwrite `out` with independent N(0, scale²) draws."""
+        if not out.flags.carray:
+            raise ValueError("noise needs a contiguous, writable array")
+        load_kernel(_DTYPE_NAMES[out.dtype])(*self._addresses, out.ctypes.data, out.size, scale)
         return out
 
     def normal(self, shape: tuple[int, ...], dtype: DTypeLike, scale: float = 1.0) -> Array:
         return self.fill_normal(np.empty(shape, dtype), scale)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy starts afresh: it must never write to this stream's addresses."""
+        return type(self), self._labels

@@ -50,7 +50,7 @@ def comparisons(
             wishart=protocol.wishart and has_wishart_law(subject.family),
             longest_burn_in=grid.m[-1] if grid.m else None,
             auto_sizes=tuple(estimator for estimator, axis in sizes.items() if axis is None),
-            budget=protocol.budget,
+            budget=protocol.budgets.get(subject.name, protocol.budget),
         )
         cell = reuse(cell)
         arms = [Arm(cell, estimator, grid.m, axis) for estimator, axis in sizes.items()]

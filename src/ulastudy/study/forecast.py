@@ -20,7 +20,7 @@ from ulastudy.targets.base import Offset
 from ulastudy.targets.gaussian import GaussianTarget
 from ulastudy.targets.reference import laplace_covariance
 
-START_UP = 0.8  # seconds for a job to load Python and Numba
+START_UP = 0.4  # seconds for a job to load Python and this package
 _INTERPRETER = 250e6  # bytes
 _STEP_OVERHEAD = 2e-6  # seconds of Python per step, however narrow the batch
 

@@ -35,6 +35,8 @@ class Protocol(Section):
     """Read epsilon as a fraction of ‖Cov(π)‖."""
     budget: Positive = 1e11
     """Coordinate-steps that `auto` axes may plan per cell; a costlier cell is censored."""
+    budgets: dict[str, Positive] = Field(default_factory=dict)
+    """Other budgets for single targets, by name."""
     wishart: bool = True
     """Draw EP-ULA on Gaussians from its exact law; false forces simulation."""
 
@@ -139,7 +141,7 @@ class TailsGrid(Settings):
     """Gradient noise per coordinate; by default, each target's own `sigma`."""
     t: WholeAxis[Count] = (1, 10, 100)
     """Iterate numbers. The stationary law is measured as well."""
-    delta: Axis[Probability] = (0.1, 0.01)
+    delta: Axis[Probability] = (0.01, 0.1)
     """Tail probabilities."""
 
 

@@ -49,13 +49,12 @@ def _names(study: Study) -> Iterator[Problem]:
 
 
 def _target_list(study: Study, section: str) -> Iterator[Problem]:
-    listed = getattr(study, section).targets or ()
-    for name in listed:
+    settings = getattr(study, section)
+    listed = settings.targets or ()
+    for name in *listed, *getattr(settings, "budgets", ()):
         if name not in study.targets:
             mend = suggestion(name, list(study.targets))
-            yield Problem(
-                ("targets", name), f"`{section}.targets` names it, but it is not defined; {mend}"
-            )
+            yield Problem(("targets", name), f"`{section}` names it, but it is not defined; {mend}")
         elif reason := objection(study, section, name):
             yield Problem((section, "targets"), f"remove {name!r}: {reason}")
     if not listed and section != "figures" and not chosen(study, section):

@@ -23,16 +23,17 @@ def size_report(study: Study) -> str:
         sum(cost.seconds + _SECONDS_PER_MERGED_JOB for cost in costs)
         + figures * _SECONDS_PER_FIGURE
     )
+    memory = max([analysis_memory(jobs), *(cost.memory for cost in costs)])
     disk = sum(cost.disk for cost in costs) + figures * _BYTES_PER_FIGURE
     kinds = ", ".join(
         f"{count} {kind}" for kind, count in Counter(job.kind for job in jobs).items()
     )
     lines = [
         f"Study {study.name!r} is valid. It has: {', '.join(study.experiments)}.",
-        f"Jobs:       {len(jobs)} that sample ({kinds or 'none'}), then the analyses and figures",
+        f"Jobs:       {len(jobs)} that sample ({kinds or 'none'}), then the analyses",
         f"Gradients:  about {sum(cost.gradients for cost in costs):.2g}",
         f"Time:       about {_duration(seconds)} on one core, from scratch",
-        f"Memory:     about {format_size(max([analysis_memory(jobs), *(cost.memory for cost in costs)]))} for the largest job",
+        f"Memory:     about {format_size(memory)} for the largest job",
         f"Disk:       about {format_size(disk)}",
     ]
     if auto := [job for job in jobs if isinstance(job, Cell) and job.auto_sizes]:

@@ -19,7 +19,7 @@ def hessian(gradient: Gradient, x: Array, step: float) -> Array:
     """Central differences of the gradient at one point, made symmetric."""
     above, below = x + step * np.eye(len(x)), x - step * np.eye(len(x))
     rows = (gradient(above) - gradient(below)) / np.diag(above - below)[:, None]
-    return np.asarray(rows + rows.T) / 2
+    return np.asarray((rows + rows.T) / 2)
 
 
 def inverse_hessian(gradient: Gradient, x: Array, alpha: float, step: float) -> Array:

@@ -86,7 +86,7 @@ class LogisticTarget(Target):
         return np.asarray(self.alpha * weights + scale * np.concatenate(sums).reshape(x.shape))
 
     def minibatch_proxy(self, size: int) -> float:
-        """A variance proxy valid at every x, by Hoeffding's lemma: each term is within ±max|a_i|."""
+        """A variance proxy for every x, by Hoeffding's lemma: each term is within ±max|a_i|."""
         longest = 2 * float(np.linalg.norm(self._halves, axis=1).max())
         return (len(self._halves) * longest) ** 2 / size
 

@@ -49,4 +49,4 @@ def positive_definite(matrix: Array, name: str) -> Array:
             f"{refusal}: its eigenvalues run from {values[0]:.3g} to {values[-1]:.3g}; "
             "drop redundant variables, or add a small multiple of the identity"
         )
-    return matrix
+    return np.asarray(matrix)

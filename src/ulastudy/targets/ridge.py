@@ -46,7 +46,7 @@ class RidgeTarget(Target):
 
     @property
     def mode(self) -> Array:
-        return self._centre * np.eye(1, self.d)[0]
+        return np.pad([self._centre], (0, self.d - 1))
 
     def variances(self, nodes: int = 400) -> Array:
         """Var y and Var z_j under π, by Gauss–Legendre quadrature over (y, |z|)."""

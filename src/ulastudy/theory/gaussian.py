@@ -38,7 +38,7 @@ class GaussianChain:
         if step == 0:
             return np.zeros_like(rate)
         with np.errstate(divide="ignore"):
-            return 2 * step * np.asarray(np.log1p(-np.minimum(rate, 2 - rate)))
+            return np.asarray(2 * step * np.log1p(-np.minimum(rate, 2 - rate)))
 
     @property
     def stationary_variance(self) -> Array:

@@ -24,11 +24,12 @@ class GridLaw:
     @property
     def _edges(self) -> Array:
         spacing = self.points[1] - self.points[0]
-        return np.append(self.points, self.points[-1] + spacing) - float(spacing) / 2
+        return np.asarray(np.append(self.points, self.points[-1] + spacing) - spacing / 2)
 
     @property
-    def second_moment(self) -> float:
-        return float(self.masses @ self.points**2)
+    def blur(self) -> float:
+        """The variance that spreading each mass over its interval adds to `variance`."""
+        return float(self.points[1] - self.points[0]) ** 2 / 12
 
     @property
     def variance(self) -> float:
@@ -43,13 +44,17 @@ class GridLaw:
         )
 
     def wasserstein(self, other: "GridLaw") -> float:
-        """W₂, which in one dimension is the L² distance between the quantile functions."""
-        levels = (np.arange(20_000) + 0.5) / 20_000
-        mine, theirs = (
-            np.interp(levels, np.cumulative_sum(law.masses, include_initial=True), law._edges)
-            for law in (self, other)
-        )
-        return math.sqrt(np.mean((mine - theirs) ** 2))
+        """W₂, which in one dimension is the L² distance between the quantile functions.
+
+        Both are linear between the levels below, so two Gauss points a piece are exact.
+        """
+        passed = [np.cumulative_sum(law.masses, include_initial=True) for law in (self, other)]
+        passed = [each / each[-1] for each in passed]
+        levels = np.union1d(*passed)
+        widths = np.diff(levels)
+        nodes = levels[:-1] + widths * (0.5 + np.array([[-0.5], [0.5]]) / math.sqrt(3))
+        apart = np.interp(nodes, passed[0], self._edges) - np.interp(nodes, passed[1], other._edges)
+        return math.sqrt((apart**2).mean(axis=0) @ widths)
 
 
 def gibbs_law(potential: Callable[[Array], Array], points: Array) -> GridLaw:

@@ -1,0 +1,63 @@
+# yaml-language-server: $schema=../workflow/schemas/study.schema.json
+# The published study: `make published`. It needs the data that
+# config/examples/export_breast_cancer.py writes.
+name: full
+seed: 1
+
+targets:
+  gaussian: {family: gaussian, alpha: 1, beta: 1}
+  spiked: {family: gaussian, alpha: 1, beta: 1, start: spiked}
+  anisotropic: {family: gaussian, alpha: 1, beta: 4}
+  logcosh: {family: logcosh, alpha: 0.5, beta: 1.35, noise: bounded}  # noisy only in `tails`
+  skewed: {family: skewed, alpha: 0.6, beta: 2}
+  cancer: {family: logistic, data: examples/breast_cancer.csv, label: target, prior_sd: 0.25}
+  huber: {family: huber, slope: 0.5}
+
+covariance:
+  relative: true  # ‖Cov‖ is within 1% of 1, except for `cancer`
+  # The budgets share out the time. Only `gaussian` reaches the smallest ε, at d = 2.
+  budget: 3e10
+  budgets: {gaussian: 2.7e11, spiked: 1.1e11, logcosh: 7e10, cancer: 2e10}
+  grid:
+    d: [2, 8, 32, 128]
+    epsilon: [0.4, 0.2, 0.1, 0.05, 0.025, 0.0125]
+
+decomposition:
+  targets: [gaussian, logcosh]
+concentration:
+  targets: [gaussian, anisotropic, logcosh, skewed]
+ingredients:
+
+burn_in:
+  d: {from: 16, to: 1048576, per_octave: 0.5}
+  epsilon: [0.1, 0.05]
+  chains: 131072
+
+frontier:
+  targets: [gaussian, spiked, logcosh]
+  d: 8
+  epsilon: 0.1
+  chains: [4, 16, 64, 256, 1024, 4096]
+
+sensitivity:
+  targets: [gaussian, logcosh]
+  d: 2
+  epsilon: 0.2
+  replicates: 12000
+  eta_ratio: [0.0625, 0.125, 0.25, 0.5]
+  offset: [0, 1e1, 1e3, 1e5, 1e10, 1e20, 1e30, 1e40]
+
+tails:
+  targets: [anisotropic, logcosh, huber]
+  chains: 2e6
+  relative: true  # eta in units of 1/β, so that 1.8 lies between 1/M and 2/M
+  grid:
+    d: [1, 3, 10]
+    eta: [0.25, 1, 1.8]
+    sigma: [0, 1, 2]
+    t: [1, 2, 4, 16, 64]
+    delta: [0.1, 1e-3, 1e-5]
+
+figures:
+  d: 8
+  epsilon: 0.1

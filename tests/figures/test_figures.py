@@ -1,0 +1,60 @@
+"""Figures and the report survive the thinnest studies."""
+
+import pandas as pd
+import pytest
+from helpers import simulate
+from PIL import Image
+
+from ulastudy import results
+from ulastudy.figures.draw import draw_figures
+from ulastudy.report.html import write_report
+from ulastudy.study.outputs import OUTPUTS
+
+TARGETS = {"a": {"family": "gaussian"}, "b": {"family": "logcosh", "beta": 2}}
+ONE_POINT = {"d": 1, "eta": 0.1, "m": 0, "n": 2, "N": 2}
+STUDIES = {
+    "one value per axis": {
+        "covariance": {"replicates": 30, "grid": ONE_POINT | {"epsilon": 0.3}},
+        "decomposition": {},
+        "concentration": {},
+        "ingredients": {"d": 1, "eta_beta": 0.5, "offset": 0, "steps": 1, "targets": "b"},
+        "burn_in": {"d": 4, "eta": 0.1, "chains": 1024},
+        "sensitivity": {"d": 1, "epsilon": 0.4, "eta_ratio": 0.5, "offset": 0, "replicates": 200},
+        "tails": {"chains": 40, "slopes": 1, "grid": {"d": 1, "t": 1, "delta": 0.5}},
+        "figures": {"width": 3.3, "font_size": 9, "targets": "b"},
+    },
+    "all censored": {
+        "covariance": {"budget": 1, "grid": {"d": [2, 4], "epsilon": [0.1, 5]}},
+        "decomposition": {},
+        "concentration": {},
+        "frontier": {"budget": 1},
+        "sensitivity": {"budget": 1},
+        "tails": {"chains": 4000, "budget": 1, "slopes": 1, "grid": {"d": 1}},
+    },
+    "no epsilon": {
+        "covariance": {"replicates": 30, "grid": ONE_POINT | {"n": [2, 9], "m": [0, 3]}}
+    },
+}
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_every_figure_and_the_report_are_written(name, tmp_path):
+    design, store = simulate(tmp_path, targets=TARGETS, **STUDIES[name])
+    cells, style = tmp_path / "cells", design.study.figures
+    results.write_errors(design, store, cells, tmp_path / "errors.nc")
+    results.write_complexity(design, cells, tmp_path / "complexity.nc", tmp_path / "fits.nc")
+    for experiment in design.study.experiments:
+        paths = [tmp_path / f"{dataset}.nc" for dataset in OUTPUTS[experiment].datasets]
+        for path in paths if experiment != "covariance" else ():
+            results.write_analysis(design, store, path)
+        draw_figures(experiment, results.read_datasets(paths), style, tmp_path)
+        for figure in OUTPUTS[experiment].figures:
+            with Image.open(tmp_path / f"{figure}.png") as image:
+                assert image.width == round(200 * style.width)
+            data = pd.read_csv(tmp_path / f"{figure}.csv")
+            assert len(data)
+            assert set(data.get("target", ())) <= set(style.targets or TARGETS)
+            assert "nan" not in (tmp_path / f"{figure}.txt").read_text().split()
+    inputs = [*tmp_path.glob("*.nc"), *tmp_path.glob("*.png")]
+    write_report(inputs, {}, tmp_path / "report.html", tmp_path / "summary.txt")
+    assert ("Censored" in (tmp_path / "summary.txt").read_text()) == (name != "no epsilon")

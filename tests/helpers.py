@@ -1,0 +1,82 @@
+"""What several test files share."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from ulastudy.analysis.errors import cell_dataset
+from ulastudy.experiments.run import run_job
+from ulastudy.experiments.store import Store
+from ulastudy.sampling.dynamics import Dynamics
+from ulastudy.study.design import Design
+from ulastudy.study.loading import parse_study
+from ulastudy.targets.reference import reference_covariance
+
+ROOT = Path(__file__).parents[1]
+GERMAN_CREDIT = ROOT.parent / "shared/data/german_credit"
+needs_german_credit = pytest.mark.skipif(
+    not GERMAN_CREDIT.exists(), reason="the German credit data is not in ../shared/data"
+)
+
+
+def dynamics_of(family, d, step_size):
+    target = family.build(d)
+    reference = reference_covariance(target, 0.01, np.random.default_rng(0))
+    return Dynamics.of(family, target, reference, step_size)
+
+
+def assert_mean_is(samples, expected):
+    """The mean over axis 0 lies within five standard errors of `expected`, in every entry."""
+    scores = (np.mean(samples, axis=0) - expected) / stats.sem(samples, axis=0)
+    assert np.abs(scores).max() < 5, f"standard scores: {np.round(scores, 1)}"
+
+
+def standard_error(result, name):
+    """From a 95% interval."""
+    return (result[f"{name}_high"] - result[f"{name}_low"]) / 3.92
+
+
+def simulate(folder, **sections):
+    """Run a study's sampling jobs in this process. Returns its design and the store of results."""
+    design = Design(parse_study({"name": "test", **sections}, folder))
+    paths = {key: folder / job.path for key, job in design.jobs.items()}
+    store = Store(paths.values())
+    for key, job in design.jobs.items():
+        run_job(job, store, paths[key])
+    return design, store
+
+
+def one_cell(folder, target, seed=1, **covariance):
+    design, store = simulate(folder, seed=seed, targets={"t": target}, covariance=covariance)
+    (comparison,) = design.covariance
+    return cell_dataset(comparison, store)
+
+
+def environment():
+    """With the caches in one place, so that each test folder does not compile anew."""
+    cache = ROOT / ".snakemake/cache"
+    return os.environ | {"XDG_CACHE_HOME": str(cache / "xdg"), "MPLCONFIGDIR": str(cache / "mpl")}
+
+
+def command(program, *arguments):
+    return [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
+
+
+def call(program, *arguments, cwd, status=0):
+    """Run `ulastudy` or `snakemake`, check its exit status, and return all that it printed."""
+    done = subprocess.run(
+        command(program, *arguments),
+        cwd=cwd,
+        env=environment(),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=900,
+    )
+    assert done.returncode == status, done.stdout[-4000:]
+    return done.stdout

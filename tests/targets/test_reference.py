@@ -1,0 +1,93 @@
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import GERMAN_CREDIT, needs_german_credit
+
+import ulastudy
+from ulastudy.arrays import operator_norm
+from ulastudy.status import Status
+from ulastudy.targets import Functions, Logcosh, Logistic, Skewed, reference
+from ulastudy.targets.reference import laplace_covariance, sampled_reference
+
+
+@pytest.mark.parametrize(
+    ("family", "d", "method"),
+    [
+        (Skewed(alpha=1, beta=4), 4, "importance sampling"),
+        (Skewed(alpha=1, beta=9), 48, "Metropolis-adjusted Langevin"),
+    ],
+)
+def test_both_methods_agree_with_quadrature_within_their_stated_error(family, d, method):
+    target = family.build(d)
+    sampled = sampled_reference(target, 0.02, np.random.default_rng(0))
+    assert sampled.method == method
+    assert sampled.error <= 0.02 * sampled.norm
+    assert (
+        operator_norm(sampled.covariance - target.known_reference().covariance)
+        < 1.5 * sampled.error
+    )
+
+
+def test_the_stated_error_is_about_a_95_percent_bound():
+    target = Logcosh(alpha=0.5, beta=4).build(3)
+    truth = target.known_reference().covariance
+    found = [sampled_reference(target, 0.1, np.random.default_rng(seed)) for seed in range(60)]
+    ratios = np.array([operator_norm(each.covariance - truth) / each.error for each in found])
+    assert (ratios > 1).sum() <= 3 + 4 * np.sqrt(60 * 0.05 * 0.95)
+    assert ratios.max() > 0.7
+
+
+@needs_german_credit
+def test_german_credit_matches_the_published_standard_deviations():
+    target = Logistic(data=GERMAN_CREDIT / "german_credit_numeric.csv").build()
+    found = sampled_reference(target, 0.003, np.random.default_rng(0))
+    published = pd.read_csv(GERMAN_CREDIT / "logistic_published.csv")
+    np.testing.assert_allclose(
+        np.diag(found.covariance) ** 0.5, published["standard_deviation"], 0.01
+    )
+    assert np.abs((target.mode - published["mean"]) / published["standard_deviation"]).max() < 0.5
+    assert target.beta == pytest.approx(630.57, abs=0.01)
+    assert operator_norm(laplace_covariance(target) - found.covariance) > 10 * found.error
+
+
+@needs_german_credit
+def test_german_credit_yields_a_gap_with_its_interval():
+    target = Logistic(data=GERMAN_CREDIT / "german_credit_numeric.csv", tolerance=0.01)
+    result = ulastudy.measure(target, epsilon=0.5, relative=True, replicates=48).squeeze()
+    assert (result.status, result.step_rule) == ("ok", "capped")
+    assert 0 < result.gap_low < result.gap < result.gap_high < np.inf
+
+
+def shifted_gaussian(centre, beta=1):
+    return Functions(
+        d=2,
+        alpha=1,
+        beta=beta,
+        potential=lambda x: np.sum((x - centre) ** 2, axis=-1) / 2,
+        gradient=lambda x: x - centre,
+    )
+
+
+def test_a_target_centred_at_1e8_loses_no_accuracy():
+    grid = {"eta": 0.1, "m": 50, "n": 2000, "N": 200, "replicates": 40}
+    near, far = (ulastudy.measure(shifted_gaussian(centre), **grid) for centre in (0.0, 1e8))
+    for name in "error_ula", "error_ep":
+        np.testing.assert_allclose(far[name], near[name], rtol=1e-4)
+
+
+def test_a_far_too_large_beta_neither_caps_eta_nor_passes_for_paper_as_setting():
+    result = ulastudy.measure(
+        shifted_gaussian(0.0, beta=1e8), epsilon=0.3, replicates=200
+    ).squeeze()
+    assert (result.status, result.eta_used) == ("ok", 0.15)
+    assert np.isnan(result.cost_ula_paper)
+    assert "η < 1/β" in str(result.paper_objection.values)
+
+
+def test_an_epsilon_near_the_references_error_gets_a_status_that_names_the_setting(monkeypatch):
+    monkeypatch.setattr(reference, "_MOST_WORK", 0)
+    line = Logcosh(alpha=0.5, beta=4).build(2)
+    target = Functions(d=2, alpha=0.5, beta=4, potential=line.potential, gradient=line.gradient)
+    result = ulastudy.measure(target, epsilon=0.01, replicates=40).squeeze()
+    assert result.status == Status.REFERENCE
+    assert np.isnan(result.gap)

@@ -1,0 +1,114 @@
+"""Bad input, divergence, interruption and a full disk."""
+
+import contextlib
+import os
+import resource
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+import xarray as xr
+from helpers import ROOT, call, command, environment
+
+from ulastudy.status import Status
+
+STUDY = """name: s
+targets: {iso: {family: gaussian}}
+covariance:
+  replicates: 64
+  grid: {d: 4, eta: [0.1, 0.2, 0.3], m: 0, n: 3e5, N: 100}
+"""
+RUN = "study.yaml", "results/s/errors.nc", "--cores", 2
+
+
+@pytest.fixture(scope="module")
+def uninterrupted(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("whole")
+    (folder / "study.yaml").write_text(STUDY)
+    call("ulastudy", "run", *RUN, cwd=folder)
+    return xr.load_dataset(folder / "results/s/errors.nc")
+
+
+@pytest.mark.parametrize(("sign", "again"), [(signal.SIGINT, "run"), (signal.SIGKILL, "resume")])
+def test_an_interrupted_run_keeps_its_work_and_ends_the_same(sign, again, uninterrupted, tmp_path):
+    (tmp_path / "study.yaml").write_text(STUDY)
+    options = {"cwd": tmp_path, "env": environment(), "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(
+        command("ulastudy", "run", *RUN), start_new_session=True, **options
+    ) as process:
+        try:
+            assert any("(Rule: simulate_ula)" in line for line in process.stderr)
+            time.sleep(0.2)
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, sign)
+        process.communicate()
+    assert not (tmp_path / "results/s/errors.nc").exists()
+    first = min(tmp_path.glob("results/s/work/ula/[!.]*"), key=lambda path: path.stat().st_mtime)
+    stamp = first.stat().st_mtime_ns
+
+    call("ulastudy", again, *RUN, cwd=tmp_path)
+    xr.testing.assert_identical(xr.load_dataset(tmp_path / "results/s/errors.nc"), uninterrupted)
+    assert first.stat().st_mtime_ns == stamp
+
+
+def test_a_full_disk_leaves_no_truncated_file(tmp_path):
+    """A limit on file size makes writes fail partway, as a full disk does."""
+    grid = "{d: 2, eta: 0.1, m: {from: 0, to: 60, step: 1}, n: [2, 3, 4], N: 2}"
+    head = STUDY[: STUDY.index("  replicates")]
+    (tmp_path / "study.yaml").write_text(f"{head}  replicates: 4000\n  grid: {grid}")
+    failed = subprocess.run(
+        command("ulastudy", "run", *RUN),
+        cwd=tmp_path,
+        env=environment(),
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**21, 2**21)),
+    )
+    assert failed.returncode == 1
+    assert "File too large" in failed.stderr
+    assert list(tmp_path.glob("results/s/work/ula/*")) == []
+    call("ulastudy", "run", *RUN, cwd=tmp_path)
+    assert xr.load_dataset(tmp_path / "results/s/errors.nc").error_ula.notnull().all()
+
+
+def test_a_diverged_cell_is_loud_and_cannot_pass_for_one_that_did_not_run(tmp_path):
+    (tmp_path / "stiff.py").write_text(
+        "d, alpha, beta = 1, 0.01, 1\ncovariance = 1.0\n"
+        "def potential(x): return (x**2).sum(-1) / 2\ndef gradient(x): return x\n"
+    )
+    (tmp_path / "study.yaml").write_text(
+        "name: s\ntargets: {stiff: {family: python, file: stiff.py}}\n"
+        "covariance: {replicates: 30, grid: {epsilon: 0.5, eta: 5, m: [0, 900], n: 10, N: 10}}\n"
+        "decomposition:\ntails: {chains: 2000, slopes: 1, grid: {eta: 5, t: 900}}"
+    )
+    assert "FAILED" in call("ulastudy", "run", "study.yaml", cwd=tmp_path)
+    errors, complexity, tails = (
+        xr.load_dataset(tmp_path / f"results/s/{name}.nc")
+        for name in ("errors", "complexity", "tails")
+    )
+    assert all(
+        np.isinf(values).all() for values in (errors.error_ula, errors.error_ep_mean, tails.radius)
+    )
+    assert complexity.status == tails.status == Status.DIVERGED
+
+
+@pytest.mark.parametrize(
+    "invocation",
+    [
+        ["ulastudy", "run"],
+        ["ulastudy", "check"],
+        ["snakemake", "--cores", 1, "--snakefile", ROOT / "Snakefile", "--configfile"],
+    ],
+    ids=["run", "check", "snakemake"],
+)
+def test_bad_input_is_refused_in_a_few_lines_before_any_job(invocation, tmp_path):
+    (tmp_path / "study.yaml").write_text("\ufeff" + STUDY.replace("d: 4", "d: 4, d: 5, epsilom: 1"))
+    printed = call(*invocation, "study.yaml", cwd=tmp_path, status=1)
+    assert "`d` is repeated" in printed
+    assert "did you mean `epsilon`" in printed
+    assert "Traceback" not in printed
+    assert len(printed.splitlines()) < 8
+    assert not (tmp_path / "results").exists()
