@@ -80,14 +80,15 @@ def product_cases():
     for family in Gaussian(alpha=1, beta=4), Logcosh(alpha=1, beta=4):
         for estimator, d, replicates, size in [
             ("ep", 2, 64, 1000),
-            ("ep", 16, 32, 4000),
-            ("ep", 128, 16, 1000),
+            ("ep", 16, 32, 2000),
+            ("ep", 128, 16, 500),
             ("ula", 2, 128, 10_000),
             ("ula", 2, 128, 200_000),
+            ("ula", 2, 4096, 10_000),
             ("ula", 16, 256, 2000),
-            ("ula", 16, 256, 50_000),
-            ("ula", 128, 64, 2000),
-            ("ula", 128, 64, 20_000),
+            ("ula", 16, 512, 15_000),
+            ("ula", 128, 32, 2000),
+            ("ula", 128, 64, 10_000),
             ("ula", 512, 16, 5000),
         ]:
             yield Case(estimator, family, d, replicates, size)
@@ -110,24 +111,27 @@ def check_agreement(ours, theirs):
 
 
 def measure(case):
-    ours, covariances = best_time(case.ours, 3)
-    fastest = min(peers.blackjax_forms(case), key=lambda form: best_time(form, 1)[0])
-    peer, peer_covariances = best_time(fastest, 3)
-    textbook, textbook_covariances = best_time(peers.textbook(case), 1)
-    check_agreement(covariances, peer_covariances)
-    check_agreement(covariances, textbook_covariances)
+    ours, covariances = best_time(case.ours, 5)
+    seconds = [ours]
+    for noise_per_block in False, True:
+        forms = peers.jax_forms(case, noise_per_block)
+        fastest, theirs = best_time(min(forms, key=lambda form: best_time(form, 1)[0]), 2)
+        check_agreement(covariances, theirs)
+        seconds.append(fastest)
+    textbook, theirs = best_time(peers.textbook(case), 1)
+    check_agreement(covariances, theirs)
     work = case.replicates * case.size * (case.burn_in + 1) * case.d
-    print(f"{case.name}: {peer / ours:.1f}×", file=sys.stderr)
-    return case.name, *(1e9 * seconds / work for seconds in (ours, peer, textbook)), peer / ours
+    print(case.name, file=sys.stderr)
+    return case.name, 1e9 * ours / work, *(other / ours for other in (*seconds[1:], textbook))
 
 
 def main(wanted=""):
     with tempfile.TemporaryDirectory() as folder:
         cases = [*product_cases(), *logistic_cases(folder)]
         rows = [measure(case) for case in cases if wanted in case.name]
-    headers = "Case (d × replicates)", "ulastudy", "BlackJAX", "Textbook", "BlackJAX / ulastudy"
-    print("Nanoseconds per coordinate per step, covariance included.\n")
-    print(tabulate(rows, headers, tablefmt="github", floatfmt=("", ".2f", ".2f", ".1f", ".1f")))
+    headers = "Case (d × replicates)", "ulastudy, ns", "BlackJAX", "Plain JAX", "Textbook"
+    print("Nanoseconds per coordinate per step, then each peer's time over ours.\n")
+    print(tabulate(rows, headers, tablefmt="github", floatfmt=("", ".2f", ".1f", ".1f", ".1f")))
 
 
 if __name__ == "__main__":

@@ -3,8 +3,6 @@
 Each function returns callables that produce one covariance per replicate.
 """
 
-from itertools import product
-
 import blackjax
 import jax
 import jax.numpy as jnp
@@ -80,10 +78,13 @@ def _jax_sampler(case, generator, noise_per_block):
     return lambda: _covariance(*compiled(key), case.size)
 
 
-def blackjax_forms(case):
-    """Jitted float32 scans: with each generator, and with noise drawn per step or per block."""
-    forms = product(["threefry2x32", "rbg"], [False, True])
-    return [_jax_sampler(case, *form) for form in forms]
+def jax_forms(case, noise_per_block):
+    """Jitted float32 scans, one for each of JAX's generators.
+
+    BlackJAX's kernel draws each step's noise for all chains at once. Drawing a whole block's noise
+    first needs a hand-written step in its place.
+    """
+    return [_jax_sampler(case, name, noise_per_block) for name in ("threefry2x32", "rbg")]
 
 
 def textbook(case):

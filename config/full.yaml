@@ -17,7 +17,7 @@ covariance:
   relative: true  # ‖Cov‖ is within 1% of 1, except for `cancer`
   # The budgets share out the time. Only `gaussian` reaches the smallest ε, at d = 2.
   budget: 3e10
-  budgets: {gaussian: 2.7e11, spiked: 1.1e11, logcosh: 7e10, cancer: 2e10}
+  budgets: {gaussian: 2.9e11, spiked: 1.1e11, logcosh: 7e10, cancer: 2e10}
   grid:
     d: [2, 8, 32, 128]
     epsilon: [0.4, 0.2, 0.1, 0.05, 0.025, 0.0125]

@@ -87,7 +87,7 @@ def _gaps(datasets: Datasets) -> Iterator[str]:
         yield line + "."
     excess = (cells["cost_ula_paper"] / cells["cost_ula"]).dropna()
     if len(excess):
-        yield f"Proposition 2 prescribes {_span(excess, 2)} times the gradients that one chain needed."
+        yield f"Proposition 2 prescribes {_span(excess, 2)} times the gradients one chain needed."
 
 
 def _burn_in(datasets: Datasets) -> Iterator[str]:

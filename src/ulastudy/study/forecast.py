@@ -137,6 +137,8 @@ def shard_count(seconds: float, most: int) -> int:
 
 def arm_shards(arm: Arm) -> int:
     seconds, replicates = _whole_arm(arm).seconds, arm.cell.replicates
+    if arm.sizes is None and budget_used(arm.cell) > 4:
+        return 1  # all but certain to be censored
     if arm.sizes is None:
         seconds /= max(1, budget_used(arm.cell))
     if arm.estimator == "ep":

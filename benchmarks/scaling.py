@@ -1,0 +1,130 @@
+"""Memory and scaling of whole jobs, and the time through each interface. Linux only.
+
+Usage: python benchmarks/scaling.py
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import xarray as xr
+from tabulate import tabulate
+
+from ulastudy.bundle import ROOT
+
+TARGET = {"family": "logcosh", "alpha": 1, "beta": 4}
+SAMPLE = """
+import json, sys, tempfile, time
+from pathlib import Path
+from ulastudy.experiments.run import run_job
+from ulastudy.experiments.store import Store
+from ulastudy.study.design import Design
+from ulastudy.study.loading import load_study
+jobs = Design(load_study(sys.argv[1])).jobs.values()
+with tempfile.TemporaryDirectory() as folder:
+    store = Store(Path(folder, job.path) for job in jobs)
+    for job in jobs:
+        began = time.perf_counter()
+        if job.kind in ("reference", "plan") or job.kind == sys.argv[2] and job.index == 0:
+            run_job(job, store, Path(folder, job.path))
+        if job.kind == sys.argv[2] and job.index == 0:
+            print((time.perf_counter() - began) / len(job.replicates))
+"""
+
+
+def timed(command, folder):
+    """Seconds, peak megabytes and output of one process."""
+    began = time.perf_counter()
+    quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(list(map(str, command)), cwd=folder, **quiet) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return time.perf_counter() - began, usage.ru_maxrss / 1e3, output
+
+
+def write_study(folder, name, replicates, **grid):
+    covariance = {"replicates": replicates, "grid": {"eta": 0.1} | grid}
+    path = folder / f"{name}.yaml"
+    path.write_text(json.dumps({"name": name, "targets": {"t": TARGET}, "covariance": covariance}))
+    return path
+
+
+def ten_times_the_work(folder):
+    for d, size in (16, 100_000), (128, 10_000), (512, 2_000):
+        for kind, axis, short in ("ula", "n", size), ("ep", "N", size // 10):
+            runs = []
+            for length in short, 10 * short:
+                grid = {"d": d, "m": [0, 20, 80], "n": 2, "N": 2} | {axis: length}
+                study = write_study(folder, "job", 64, **grid)
+                _, memory, seconds = timed([sys.executable, "-c", SAMPLE, study, kind], folder)
+                runs.append((float(seconds), memory))
+            (seconds, memory), (more_seconds, more_memory) = runs
+            yield (
+                f"{kind}, d = {d}, {axis} = {short:,}",
+                more_seconds / seconds,
+                memory,
+                more_memory,
+            )
+
+
+def interfaces(folder):
+    """One cell up to errors.nc, in seconds."""
+    tools = Path(sys.executable).parent
+    for name, length in ("small", 10_000), ("large", 4_000_000):
+        grid = {"d": 32, "m": [0, 20, 80], "n": length, "N": length // 40}
+        study, wanted = write_study(folder, name, 256, **grid), f"results/{name}/errors.nc"
+        call = f"measure(Logcosh(**{TARGET}), name='t', replicates=256, eta=0.1, **{grid})"
+        commands = [
+            [
+                sys.executable,
+                "-c",
+                f"from ulastudy import measure; from ulastudy.targets import *; {call}",
+            ],
+            [tools / "ulastudy", "run", study, wanted, "--cores", 1],
+            [tools / "ulastudy", "run", study, wanted, "--cores", 2],
+            [
+                tools / "snakemake",
+                wanted,
+                "-s",
+                ROOT / "Snakefile",
+                "--cores",
+                2,
+                "--configfile",
+                study,
+            ],
+        ]
+        places = [Path(tempfile.mkdtemp(dir=folder)) for _ in commands]
+        seconds = [timed(*pair)[0] for pair in zip(commands, places, strict=True)]
+        xr.testing.assert_identical(*(xr.load_dataset(place / wanted) for place in places[1:3]))
+        yield name, *seconds, seconds[1] / seconds[2]
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name:
+        headers = "Job", "Time, 10× / 1×", "Peak MB, 1×", "Peak MB, 10×"
+        print(
+            tabulate(
+                ten_times_the_work(Path(name)),
+                headers,
+                "github",
+                floatfmt=("", ".1f", ".0f", ".0f"),
+            )
+        )
+        headers = (
+            "Cell",
+            "Library",
+            "Command, 1 core",
+            "Command, 2 cores",
+            "Snakemake, 2 cores",
+            "Speed-up",
+        )
+        print("\n" + tabulate(interfaces(Path(name)), headers, "github", floatfmt=".2f"))
+
+
+if __name__ == "__main__":
+    main()
