@@ -13,6 +13,7 @@ class Status(StrEnum):
     BIAS = "bias alone exceeds epsilon: reduce eta"
     M_SHORT = "m does not reach the plateau: add larger m"
     M_COARSE = "m is too coarse at the optimum: add m near and below it"
+    M_GAP = "m skips a rise of the bias beyond the optimum: fill the gap up to the plateau"
     SIZE_SHORT = "n or N does not bracket the crossing: add larger values"
     SIZE_LONG = "n or N does not bracket the crossing: add smaller values"
     SIZE_COARSE = "n or N is too coarse at the crossing: use steps of 4× or less"

@@ -34,8 +34,7 @@ def test_sampled_biases_match_the_exact_ones_within_their_noise_floor(run):
     exact, sampled = (decomposition(*run).sel(target=name).squeeze() for name in TARGETS)
     assert exact.noise_floor.isnull().all()
     assert (abs(sampled.start_up - exact.start_up) < 2 * sampled.noise_floor).all()
-    # The coupled probe extrapolates to first order, which is 0.7% off at this step size.
-    allowed = 4 * standard_error(sampled, "discretisation") + 0.01 * exact.discretisation
+    allowed = 4 * standard_error(sampled, "discretisation")
     assert (abs(sampled.discretisation - exact.discretisation) < allowed).all()
 
 
@@ -81,7 +80,7 @@ def test_verdicts_allow_for_monte_carlo_error(measured, bound, verdict):
 
 def test_of_the_ingredients_only_the_printed_proposition_9_2_fails(tmp_path):
     targets = TARGETS | {"skewed": {"family": "skewed", "beta": 4}}
-    section = {"d": [1, 3], "eta_beta": [0.02, 0.5], "steps": [1, 8, 64, 1000]}
+    section = {"d": [1, 3], "eta_beta": [0.02, 0.5], "steps": [1, 2, 4, 8, 16, 32, 64, 1000]}
     found = ingredients(*simulate(tmp_path, targets=targets, ingredients=section))
     outcome = verdicts(ingredients=found)
     assert outcome[outcome != "holds"].to_dict() == {

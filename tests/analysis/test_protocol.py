@@ -7,6 +7,8 @@ from helpers import ROOT, simulate, standard_error
 from scipy import stats
 
 from ulastudy import measure
+from ulastudy.analysis.complexity import complexity_datasets, read_cell
+from ulastudy.analysis.errors import cell_dataset
 from ulastudy.analysis.fits import Point, fit_dataset
 from ulastudy.analysis.frontier import frontier
 from ulastudy.analysis.sensitivity import sensitivity
@@ -93,8 +95,8 @@ def test_other_obstacles_are_told_apart(target, settings, status):
     ("target", "eta_ratio", "rule", "eta"),
     [
         (Gaussian(beta=9), 0.5, "capped", 0.1),
-        (Gaussian(), 2, "halved", 0.2),
-        (Gaussian(sigma=3), 0.5, "halved", 0.025),
+        (Gaussian(), 2, "proportional/4", 0.2),
+        (Gaussian(sigma=3), 0.5, "proportional/8", 0.025),
     ],
 )
 def test_the_step_size_rule(target, eta_ratio, rule, eta):
@@ -109,6 +111,45 @@ def test_from_a_list_the_cheapest_eta_is_used_and_every_eta_is_kept():
     assert found.status_by_eta.values.tolist() == ["ok", "ok", Status.BIAS]
     assert found.eta_used == (found.cost_ula_by_eta * found.cost_ep_by_eta).idxmin("eta") == 0.15
     assert found.gap == found.gap_by_eta.sel(eta=0.15)
+
+
+def test_a_censored_eta_that_would_have_won_is_not_passed_over():
+    grid = {"d": 2, "epsilon": 0.4, "eta": [0.02, 0.2], "m": [0, *range(8, 200, 2)]}
+    found = measure(Gaussian(), replicates=400, **grid).squeeze()
+    assert found.status_by_eta.values.tolist() == ["ok", Status.M_COARSE]
+    assert (found.status, np.isnan(found.gap)) == (Status.M_COARSE, True)
+
+
+def test_an_overshoot_between_two_burn_ins_is_not_interpolated_away():
+    cold, settings = Logcosh(beta=4, start={"offset": 10}), {"d": 1, "epsilon": 0.4, "eta": 0.01}
+    gapped, auto = (
+        measure(cold, m=m, relative=True, replicates=400, **settings).squeeze()
+        for m in ([*range(21), 280, 350, 420], "auto")
+    )
+    assert (gapped.status, auto.status) == (Status.M_GAP, "ok")
+    assert auto.m_ep > 150
+
+
+def test_a_bias_close_to_epsilon_does_not_shorten_the_plateau():
+    runs = [measure(Gaussian(), d=1, eta=0.32, epsilon=0.2, n=10, seed=seed) for seed in range(8)]
+    counts, costs = np.rint(np.geomspace(2, 200_000, 2000)), []
+    for m in range(12):
+        scale = (1 - 0.68 ** (2 * np.arange(m + 1, 40)[:, None])) / 0.84
+        inside = stats.chi2.cdf(1.2 * counts / scale, counts - 1) - stats.chi2.cdf(
+            0.8 * counts / scale, counts - 1
+        )
+        costs.append((m + 1) * counts[(inside < 0.9).any(axis=0)].max())
+    error = np.mean([standard_error(run, "cost_ep") for run in runs]) / np.sqrt(len(runs))
+    assert abs(np.mean([run.cost_ep for run in runs]) - min(costs)) < 4 * error
+
+
+def test_one_relative_epsilon_gives_no_slope_in_epsilon(tmp_path):
+    section = {"relative": True, "replicates": 300, "grid": {"d": [2, 3, 4], "epsilon": 0.4}}
+    design, store = simulate(tmp_path, targets={"t": {"family": "ridge"}}, covariance=section)
+    cells = (cell_dataset(comparison, store) for comparison in design.covariance)
+    fits = complexity_datasets([next(read_cell(cell, [0.4], True)) for cell in cells])[1]
+    assert fits.slope_epsilon.isnull().all()
+    assert fits.slope_d.notnull().any()
 
 
 def test_explicit_grids_run_as_typed_and_need_no_epsilon():

@@ -65,7 +65,7 @@ def test_a_slurm_cluster_gives_the_local_numbers(local, tmp_path):
     """Site-specific Snakemake flags, such as an account, go in ULASTUDY_SLURM_FLAGS."""
     flags = shlex.split(os.environ.get("ULASTUDY_SLURM_FLAGS", ""))
     found = smoke_results(tmp_path, "--on-slurm", *flags)
-    assert (tmp_path / ".snakemake/slurm_logs").exists()
+    assert "SLURM jobid" in next(tmp_path.glob(".snakemake/log/*")).read_text()
     assert found.keys() == local.keys()
     for name, dataset in local.items():
         xr.testing.assert_identical(found[name], dataset)

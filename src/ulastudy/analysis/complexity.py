@@ -78,7 +78,10 @@ def read_cell(cell: xr.Dataset, epsilons: Iterable[float], relative: bool) -> It
             "step_rule": cell.step_rule,
             "ep_method": cell.ep_method,
             "replicates": cell.sizes["replicate"],
-            "m_plateau": settling.plateau(epsilon) if settling else math.nan,
+            "discretisation_bias": cell.discretisation_bias,
+            "m_plateau": settling.plateau(epsilon - cell.discretisation_bias)
+            if settling
+            else math.nan,
             "gap_predicted": paper_a.predicted_gap(cell.alpha, cell.d, epsilon),
         }
         yield Reading(facts | _prescribed(cell, epsilon), *(e.optimum(epsilon) for e in estimators))
@@ -113,12 +116,22 @@ def _prescribed(cell: xr.Dataset, epsilon: float) -> Row:
     return row
 
 
+def _looks_cheaper(rival: Reading, chosen: Reading) -> bool:
+    """Costs go roughly like 1/(η(ε − bias)²), with a bias proportional to η."""
+    stretch = rival.facts["eta_used"] / chosen.facts["eta_used"]
+    share = chosen.facts["discretisation_bias"] / chosen.facts["epsilon_absolute"]
+    return bool(stretch * max(0, 1 - stretch * share) ** 2 > 1.25 * (1 - share) ** 2)
+
+
 def _cheapest(readings: list[Reading]) -> tuple[Reading, Array]:
-    """The η with the least geometric mean of the two costs, chosen anew in each resample."""
+    """The η with the least geometric mean of the two costs, chosen anew in each resample.
+
+    There is no answer if the grid or the budget censored an η that would probably have won.
+    """
     usable = [reading for reading in readings if reading.status is Status.OK]
-    if not usable:  # the most telling failure is that of the largest η that is small enough
-        too_large = Status.BIAS, Status.DIVERGED
-        usable = [min(readings, key=lambda r: (r.status in too_large, -r.facts["eta_used"]))]
+    others = (r for r in readings if r.status not in {Status.OK, Status.BIAS, Status.DIVERGED})
+    rivals = [r for r in others if all(_looks_cheaper(r, chosen) for chosen in usable)]
+    usable = rivals[-1:] or usable or readings[:1]
     costs = np.array([[reading.single.cost, reading.parallel.cost] for reading in usable])
     with np.errstate(invalid="ignore"):
         choice = np.nan_to_num(costs.prod(axis=1), nan=np.inf).argmin(axis=0)
@@ -142,7 +155,7 @@ def complexity_datasets(readings: list[Reading]) -> tuple[xr.Dataset, xr.Dataset
             {f"{name}_by_eta": values for name, values in by_eta.items()}
         )
 
-    names = "target", "step_rule", "d", "epsilon_absolute", "eta_used"
+    names = "target", "step_rule", "d", "epsilon", "eta_used"
     points = [
         Point._make([*(reading.facts[name] for name in names), *costs])
         for reading, costs in chosen

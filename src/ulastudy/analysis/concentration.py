@@ -22,17 +22,18 @@ def concentration(design: Design, store: Store) -> xr.Dataset:
     assert design.study.concentration is not None
     delta = design.study.concentration.delta
     rows = (
-        _row(point, delta, store.plan(comparison.cell).settling)
+        _row(point, point.resolvable(delta), store.plan(comparison.cell).settling)
         for comparison in design.reusing("concentration")
         for point in kept_points(comparison, store, longest_burn_in=True)
     )
-    return dataset_from(rows, DIMENSIONS).assign_attrs(delta=delta)
+    return dataset_from(rows, DIMENSIONS)
 
 
 def _row(point: KeptPoint, delta: float, settling: Settling | None) -> Row:
     setting = point.dynamics.setting
     independent_draws = point.size * (setting.alpha * setting.step_size if point.single else 1)
     row = point.row() | {
+        "delta": delta,
         "alpha": setting.alpha,
         "load": setting.d / independent_draws,  # d/(αηn), or d/N
         "fluctuation": point.fluctuation(delta),

@@ -32,15 +32,17 @@ def _rows(comparison: Comparison, store: Store) -> Iterator[Row]:
             floor = sampling + plan.bias_error + reference.error
         start_up = float(operator_norm(point.expectation - stationary))
         bound = paper_a.single_start_up_bias if point.single else paper_a.parallel_start_up_bias
-        fluctuation = point.fluctuation(cell.delta)
+        delta = point.resolvable(cell.delta)
+        fluctuation = point.fluctuation(delta)
         yield point.row() | {
+            "delta": delta,
             "discretisation": Measured.within(plan.bias, plan.bias_error),
             "discretisation_bound": paper_a.discretisation_bias(setting),
             "start_up": Measured.within(start_up, floor),
             "start_up_bound": bound(setting, point.burn_in, point.size),
             "noise_floor": floor or np.nan,
             "fluctuation": fluctuation,
-            "fluctuation_bound": point.fluctuation_bound(cell.delta),
-            "error": norm_quantile(point.covariances - reference.covariance, cell.delta),
+            "fluctuation_bound": point.fluctuation_bound(delta),
+            "error": norm_quantile(point.covariances - reference.covariance, delta),
             "error_bound": plan.bias + start_up + fluctuation.value,
         }

@@ -44,6 +44,10 @@ class KeptPoint:
     def single(self) -> bool:
         return self.arm.estimator == "ula"
 
+    def resolvable(self, delta: float) -> float:
+        """δ, or the least tail probability that so few replicates can estimate."""
+        return max(delta, 3 / len(self.means))
+
     @cached_property
     def expectation(self) -> Array:
         """Of the estimate: exact on a Gaussian, else the mean over replicates."""

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property, partial
+from itertools import pairwise
 
 import numpy as np
 import xarray as xr
@@ -57,14 +58,20 @@ class Estimator:
             hopeless = burn_ins[-1] * cell.eta < cell.covariance_norm
             return no_optimum(Status.M_SHORT if hopeless else Status(cell.plan_status))
 
-        parallel = errors.estimator == "ep"
-        plateau = settling.plateau(epsilon, with_mean=not parallel)
+        parallel, room = errors.estimator == "ep", epsilon - cell.discretisation_bias
+        plateau = settling.plateau(room, with_mean=not parallel)
         cost = partial(gradients, errors.estimator, n_chains=errors.n_chains)
         found = least_cost(self._quantiles, burn_ins, sizes, epsilon, plateau, cost)
         # A chain that keeps n iterates spreads what is left of its start over all of them.
-        diluted = not parallel and settling.left_after(burn_ins[-1]) < 0.02 * epsilon * min(
-            found.size, sizes[-1]
-        )
+        kept = 1 if parallel else min(found.size, sizes[-1])
+        diluted = not parallel and settling.left_after(burn_ins[-1]) < 0.02 * room * kept
         if burn_ins[-1] < plateau and not diluted:
             return no_optimum(Status.M_SHORT)
-        return found if found.status is Status.OK else no_optimum(found.status)
+        if found.status is not Status.OK:
+            return no_optimum(found.status)
+        # From a cold start the variance can pass its limit and overshoot, all between two m.
+        for left, right in pairwise(burn_ins):
+            hidden = settling.unseen_rise(left, right) * min(1, (right - left) / kept)
+            if right > found.burn_in and hidden > 0.1 * room:
+                return no_optimum(Status.M_GAP)
+        return found

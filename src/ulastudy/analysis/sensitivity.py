@@ -39,6 +39,7 @@ def sensitivity(design: Design, store: Store) -> xr.Dataset:
         rows.append(
             {name: row[name] for name in _KEPT}
             | {"eta_ratio": comparison.cell.eta_ratio, "offset": offset}
+            | {"eta_over_epsilon": row["eta_used"] / row["epsilon_absolute"]}
         )
     dataset = dataset_from(rows, ["target", "eta_ratio", "offset"])
     by_start = dataset["gap"].isel(eta_ratio=-1)

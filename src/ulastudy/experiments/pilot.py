@@ -63,9 +63,10 @@ def _candidates(cell: Cell, reference: Reference, epsilon: float) -> Iterator[Pl
     wanted = (cell.eta_ratio or math.nan) * epsilon
     # Rounded, so that cells whose references differ in the last digit share a coordinate.
     step_size = float(f"{min(wanted, cap):.10g}")
-    yield Plan(step_size, "capped" if cap < wanted else "proportional")
+    rule = "capped" if cap < wanted else "proportional"
+    yield Plan(step_size, rule)
     for halvings in range(1, _HALVINGS):
-        yield Plan(step_size / 2**halvings, "halved")
+        yield Plan(step_size / 2**halvings, f"{rule}/{2**halvings}")
 
 
 class _Pilot:
@@ -110,7 +111,8 @@ class _Pilot:
     def size_axes(self, epsilon: float) -> None:
         cell, settling = self.cell, self.plan.settling
         assert settling is not None
-        single, parallel = settling.plateau(epsilon, with_mean=True), settling.plateau(epsilon)
+        room = epsilon - self.plan.bias
+        single, parallel = settling.plateau(room, with_mean=True), settling.plateau(room)
         cold = isinstance(cell.subject.family.start, Offset)
         burn_ins = {
             "ula": ladders.coarse_burn_in_axis(single, cold),

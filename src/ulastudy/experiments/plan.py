@@ -12,7 +12,7 @@ from ulastudy.status import Status
 @dataclass
 class Plan:
     step_size: float
-    step_rule: str  # listed, proportional, capped or halved
+    step_rule: str  # listed, proportional or capped; then /2, /4, … if it was halved
     status: Status = Status.OK  # anything else leaves the `auto` axes out
     work: float = math.inf  # the least budget that gives this plan
     bias: float = math.nan  # ‖Cov π_η − Cov π‖

@@ -59,7 +59,7 @@ def concentration(canvas: Canvas) -> Plate:
     canvas.legend(figure, points | {"bound, for each $d$": {"color": GREY, **BOUND}})
     caption = (
         "Fluctuations for runs of at least d independent draws, if there are any. "
-        f"The {1 - canvas.datasets['concentration'].delta:g} quantile of each fluctuation, at the "
+        f"The {values_of(1 - table['delta'])} quantile of each fluctuation, at the "
         f"longest burn-in, for every d ({values_of(table['d'])}), step size and sample size. "
         "Points of one target fall on one curve if the bounds have the right argument, d/(αηn) or "
         "d/N; the vertical distance to the dashed bound is its constant. Theorem 1 is drawn as "

@@ -46,11 +46,12 @@ def decomposition(canvas: Canvas) -> Plate:
     entries = {label: look[term] for term, label in _TERMS.items()}
     canvas.legend(figure, entries | {"bound": {"color": GREY, **BOUND}, "noise floor": floor})
     caption = (
-        "Decomposition (4) at a deliberately short burn-in. One chain's non-stationarity bias "
-        "falls like 1/(ηn); that of parallel chains does not fall with N. The fluctuation is a 1 "
-        f"− δ quantile over {values_of(table['replicates'])} replicates, with a 95% band. Both "
-        "biases are exact on Gaussians. Elsewhere a bias near the dotted noise floor is not "
-        "resolved, and its band is cut at a third of its value. Dashed lines are Paper A's "
-        "bounds, where their hypotheses hold."
+        "Decomposition (4) against the sample size. Where the burn-in m is short enough to leave "
+        "a non-stationarity bias, one chain's falls like 1/(ηn), while that of parallel chains "
+        f"levels off in N. The fluctuation is the {values_of(1 - table['delta'])} quantile over "
+        f"{values_of(table['replicates'])} replicates, with a 95% band. Both biases are exact on "
+        "Gaussians. Elsewhere a bias near the dotted noise floor is not resolved, and its band is "
+        "cut at a third of its value. Dashed lines are Paper A's bounds, where their hypotheses "
+        "hold."
     )
     return Plate(figure, table, caption)

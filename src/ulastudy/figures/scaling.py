@@ -27,8 +27,8 @@ _GUIDE: dict[str, Any] = {"color": GREY, "linestyle": "-.", "linewidth": 0.7}
 def protocol(canvas: Canvas, table: pd.DataFrame) -> str:
     """The sentence that every caption of a complexity carries."""
     notes = canvas.datasets["complexity"].attrs
-    others = sorted(set(table["step_rule"]) & {"capped", "halved"})
-    exceptions = f", {' or '.join(others)} in some cells" if others else ""
+    changed = (~table["step_rule"].isin(["proportional", "listed"])).sum()
+    exceptions = f", capped or halved in {changed} of {len(table)} cells" if changed else ""
     unit = "; ε is relative to ‖Cov π‖" if notes["epsilon_unit"] != "1" else ""
     return (
         f"Both estimators use the same step size, η {'' if 'list' in notes['eta_rule'] else '= '}"

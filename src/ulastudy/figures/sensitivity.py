@@ -1,5 +1,7 @@
 """The gap against the step size and against a cold start."""
 
+import numpy as np
+
 from ulastudy.figures.canvas import GREY, Canvas, Plate, curve, finish, values_of
 
 
@@ -8,34 +10,26 @@ def sensitivity(canvas: Canvas) -> Plate:
     if table.empty:
         return canvas.nothing("Every cell is censored: see `status` in sensitivity.nc.")
     figure, (by_step, by_start) = canvas.panels(2, aspect=0.65)
-    largest = float(found["eta_ratio"].max())
-    for target, rows in table.groupby("target", sort=False):
-        curve(by_step, rows[rows["offset"] == 0], "eta_ratio", "gap", **canvas.look[target])
-        curve(by_start, rows[rows["eta_ratio"] == largest], "offset", "gap", **canvas.look[target])
-    finish(
-        by_step,
-        "(a) From the mode",
-        r"$\eta/\varepsilon$",
-        "gap: gradients, parallel / one chain",
-        log="x",
-    )
-    finish(
-        by_start, rf"(b) From a cold start, $\eta/\varepsilon$ = {largest:g}", r"$|x_0-x^*|$", "gap"
-    )
-    by_start.set_xscale(
-        "symlog", linthresh=max(1e-9, min(filter(None, table["offset"]), default=1))
-    )
-    by_start.set_xlim(left=0)
-    by_start.set_yscale("log")
-    by_start.yaxis.set_major_formatter("{x:g}")
+    cold = table[table["eta_ratio"] == float(found["eta_ratio"].max())]
+    for target, rows in table[table["offset"] == 0].groupby("target", sort=False):
+        curve(by_step, rows, "eta_over_epsilon", "gap", **canvas.look[target])
+    for target, rows in cold.groupby("target", sort=False):
+        decades = rows.assign(decades=np.log10(1 + rows["offset"]))
+        curve(by_start, decades, "decades", "gap", **canvas.look[target])
+    label = "gap: gradients, parallel / one chain"
+    finish(by_step, "(a) From the mode", r"$\eta/\varepsilon$", label, log="x")
+    title = rf"(b) From a cold start, $\eta/\varepsilon$ = {values_of(cold['eta_over_epsilon'])}"
+    finish(by_start, title, r"$\log_{10}(1+|x_0-x^*|)$", "gap")
+    if len(cold) and cold["gap"].max() > 4 * cold["gap"].min():
+        finish(by_start, title, by_start.get_xlabel(), "gap", log="y")
     for axes in by_step, by_start:
-        axes.axhline(1, color=GREY, linewidth=0.5, linestyle=":")
+        axes.axhline(1, color=GREY, linewidth=0.5, linestyle=":", visible=axes.axison)
     canvas.legend(figure, canvas.target_entries(table))
     caption = (
         f"What the gap depends on, at d = {values_of(table['d'])} and ε = "
-        f"{found.attrs['epsilon']:g}. Above the dotted line one chain is cheaper. On a Gaussian a "
-        "fixed start shifts only the mean, which parallel chains subtract, so it penalises the "
-        "single chain alone. Bands are 95% intervals from resampling "
-        f"{values_of(table['replicates'])} replicates."
+        f"{found.attrs['epsilon']:g}. η is as used, after any cap or halving. Above the dotted "
+        "line one chain is cheaper. On a Gaussian a fixed start shifts only the mean, which "
+        "parallel chains subtract, so it penalises the single chain alone. Bands are 95% "
+        f"intervals from resampling {values_of(table['replicates'])} replicates."
     )
     return Plate(figure, table, caption)

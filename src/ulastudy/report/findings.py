@@ -115,14 +115,14 @@ def _sensitivity(datasets: Datasets) -> Iterator[str]:
     largest = float(datasets["sensitivity"]["eta_ratio"].max())
     for target, rows in table_of(datasets["sensitivity"], "gap").groupby("target", sort=False):
         views = [
-            (rows[rows["offset"] == 0], "eta_ratio", "η/ε"),
+            (rows[rows["offset"] == 0], "eta_over_epsilon", "η/ε"),
             (rows[rows["eta_ratio"] == largest], "offset", "|x₀ − x*|"),
         ]
         parts = []
         for part, axis, label in (view for view in views if len(view[0]) > 1):
             ends = part.iloc[[0, -1]].to_dict("records")
             parts.append(
-                " and ".join(f"{end['gap']:.2f} at {label} = {end[axis]:g}" for end in ends)
+                " and ".join(f"{end['gap']:.2f} at {label} = {end[axis]:.3g}" for end in ends)
             )
         if not math.isnan(reversal := rows["reverses_at"].iloc[0]):
             parts.append(f"it falls through 1 near |x₀ − x*| = {reversal:.0e}")

@@ -23,14 +23,21 @@ class Settling(NamedTuple):
     covariance_bias: list[float]  # ‖Cov X_i − Cov π_η‖
     mean_bias: list[float]  # |E X_i − E_{π_η} X|²
 
-    def plateau(self, epsilon: float, with_mean: bool = False) -> int:
-        """The burn-in m from which X_{m+1} is stationary to 1% of ε, for good.
+    def plateau(self, room: float, with_mean: bool = False) -> int:
+        """The burn-in m from which X_{m+1} is stationary for good, to 1% of `room`.
 
-        A mean that is still moving harms only estimators that average over time.
+        That is what the discretisation bias leaves of ε. A mean that is still moving harms only
+        estimators that average over time.
         """
         bias = np.add(self.covariance_bias, np.multiply(self.mean_bias, with_mean))
-        unsettled = np.flatnonzero(bias[:-1] > 0.01 * epsilon)
+        unsettled = np.flatnonzero(bias[:-1] > 0.01 * room)
         return self.steps[unsettled[-1] + 1 if len(unsettled) else 0] - 1
+
+    def unseen_rise(self, left: int, right: int) -> float:
+        """How far the covariance's bias climbs between two burn-ins, above its value at both."""
+        steps, bias = np.array(self.steps), np.array(self.covariance_bias)
+        between = bias[(left + 1 < steps) & (steps < right + 1)].max(initial=0)
+        return float(between - np.interp([left + 1, right + 1], steps, bias).max())
 
     def left_after(self, burn_in: int) -> float:
         """The sum of both biases over all iterates after m: n times a single chain's own bias."""
@@ -129,4 +136,7 @@ def discretisation_bias(
                 for total, position in zip(sums, (coarse, fine), strict=True):
                     total.add(position.reshape(-1, groups, d))
     biases = (sums[0].moments()[1] - sums[1].moments()[1]) * _REFINEMENT / (_REFINEMENT - 1)
-    return biases.mean(axis=0), noise_floor(biases, stream.generator)
+    bias = biases.mean(axis=0)
+    # The last eighth is extrapolated, and terms of higher order can change it by a share ηβ.
+    extrapolation = min(1, dynamics.step_size * dynamics.target.beta) / _REFINEMENT
+    return bias, noise_floor(biases, stream.generator) + extrapolation * float(operator_norm(bias))

@@ -154,7 +154,10 @@ class Tails(Section):
     """Read eta in units of 1/β."""
     budget: Positive = 1e11
     """Coordinate-steps per cell for reaching stationarity."""
-    slopes: Annotated[Axis[Positive], Field(max_length=6)] = (0.25, 1.0)
+    slopes: Annotated[Axis[Annotated[Positive, Field(ge=0.01, le=10)]], Field(max_length=6)] = (
+        0.25,
+        1.0,
+    )
     """Huber slopes whose stationary laws are computed on a grid."""
     grid: TailsGrid
 

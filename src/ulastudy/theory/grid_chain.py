@@ -48,7 +48,9 @@ class GridLaw:
 
         Both are linear between the levels below, so two Gauss points a piece are exact.
         """
-        passed = [np.cumulative_sum(law.masses, include_initial=True) for law in (self, other)]
+        # Without the masses so small that the slope of a quantile function would overflow.
+        masses = (np.where(law.masses > 1e-100, law.masses, 0) for law in (self, other))
+        passed = [np.cumulative_sum(each, include_initial=True) for each in masses]
         passed = [each / each[-1] for each in passed]
         levels = np.union1d(*passed)
         widths = np.diff(levels)
