@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 from ulastudy.bundle import DEFAULT_STUDY, ROOT
@@ -15,6 +16,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="ulastudy", description="Measure one long ULA chain against many parallel ones."
     )
+    parser.add_argument("--version", action="version", version=version("ulastudy"))
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, text: str, **options: object) -> argparse.ArgumentParser:
@@ -105,6 +107,8 @@ def _run(flags: list[str], on_slurm: bool, unlock: bool) -> None:
         if not {"--config", "-C"} & {*flags}:
             load_study(study)  # Snakemake's own reader would not say where the YAML is broken
         command += ["--configfile", str(Path(study).absolute())]
+    elif not any(flag.startswith("--configfile") for flag in flags):
+        print("No study file was given, so this is the default study.", file=sys.stderr)
     command += ["--profile", str(ROOT / "profiles/slurm")] if on_slurm else ["--cores", "all"]
     command += ["--snakefile", str(ROOT / "Snakefile"), *flags]
     for variable in "XDG_CACHE_HOME", "MPLCONFIGDIR":  # write nowhere else

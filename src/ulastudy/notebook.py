@@ -14,8 +14,8 @@ from ulastudy.experiments.run import run_job
 from ulastudy.experiments.store import Store
 from ulastudy.study.design import Design
 from ulastudy.study.limits import past_limits
-from ulastudy.study.model import CovarianceGrid, Study
-from ulastudy.study.problems import describe
+from ulastudy.study.model import Covariance, CovarianceGrid, Study
+from ulastudy.study.problems import describe, suggestion
 from ulastudy.study.review import review
 from ulastudy.targets import Family
 
@@ -56,6 +56,14 @@ def measure(target: Family, *, name: str = "target", seed: int = 1, **settings: 
 
 
 def _checked_study(target: Family, name: str, seed: int, settings: dict[str, Any]) -> Study:
+    if not isinstance(target, Family):
+        raise InputError(f"{target!r} is no target; pass one such as `targets.Gaussian(alpha=1)`")
+    known = [
+        *CovarianceGrid.model_fields,
+        *sorted(Covariance.model_fields.keys() - {"grid", "targets"}),
+    ]
+    for key in (key for key in settings if key not in known):
+        raise InputError(f"{key}: unknown setting; {suggestion(key, known)}")
     grid = {key: settings.pop(key) for key in CovarianceGrid.model_fields if key in settings}
     document = {"name": name, "seed": seed, "covariance": settings | {"grid": grid}}
     try:

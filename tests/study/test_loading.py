@@ -57,6 +57,11 @@ def test_other_spellings_give_the_same_study(old, new, tmp_path):
         ("[100]", "{from: 1, upto: 9}", "covariance.grid.N.upto: unknown key; did you mean `to`"),
         ("gaussian", "gausian", "targets.iso.family: 'gausian' is no family; did you mean"),
         ("family: gaussian, ", "", "targets.iso.family: missing"),
+        (
+            "  replicates",
+            "  d: 2\n  replicates",
+            "covariance.d: unknown here; move it under `grid`",
+        ),
         ("name: mine\n", "", "name: missing"),
         ("    m:", "    n: 5\n    m:", "line 12: the key `n` is repeated"),
         ("[2, 8]", "[]", "covariance.grid.d: .*empty"),

@@ -93,6 +93,7 @@ def test_the_model_is_as_documented(tmp_path):
         "a,b\n2,0.5\n0.5,1\n",
         ",a,b\na,2,0.5\nb,0.5,1\n",
         ",0,1\n0,2,0.5\n1,0.5,1\n",
+        "0,1\n2,0.5\n0.5,1\n",
     ],
 )
 def test_spellings_of_one_matrix(content, tmp_path):
@@ -101,7 +102,8 @@ def test_spellings_of_one_matrix(content, tmp_path):
     np.testing.assert_allclose(covariance, [[2, 0.5], [0.5, 1]])
 
 
-def test_a_precision_matrix_from_npy(tmp_path):
+def test_a_precision_matrix_from_npy_or_memory(tmp_path):
+    np.testing.assert_allclose(Gaussian(precision=np.diag([4, 2])).build(0).precisions, [2, 4])
     np.save(tmp_path / "q.npy", np.array([[3, 1], [1, 3]]))
     np.testing.assert_allclose(Gaussian(precision=tmp_path / "q.npy").build(0).precisions, [2, 4])
 
@@ -113,6 +115,7 @@ def test_a_precision_matrix_from_npy(tmp_path):
         ("1,2\n2,1\n", "not symmetric positive definite: its eigenvalues run from -1"),
         ("1,1\n1,1\n", "not symmetric positive definite"),
         ("1,0,0\n0,1,0\n", "give a square matrix"),
+        (",0.2,0.1\n0.2,1,0\n0.1,0,1\n", "line 1, column 1: a value is missing"),
         ("1,0\n,1\n", "line 2, column 1: a value is missing"),
     ],
 )

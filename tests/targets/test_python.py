@@ -29,6 +29,16 @@ def test_the_mode_is_found_and_float64_is_the_default(tmp_path):
     assert checked(tmp_path, GOOD, float32=True).single_precision
 
 
+def test_modules_and_data_beside_the_file_are_found_tracked_and_read_anew(tmp_path):
+    (tmp_path / "shift.txt").write_text("5")
+    source = GOOD + "from stiffness import k\nbeta = 30\nmode = [np.loadtxt('shift.txt')] * 2"
+    for stiffness in 3, 25:
+        (tmp_path / "stiffness.py").write_text(f"import numpy\nk = numpy.array([1, {stiffness}])")
+        assert checked(tmp_path, source).gradient(np.ones(2))[1] == stiffness
+    tracked = Python(file=tmp_path / "own.py").files
+    assert [path.name for path in tracked] == ["own.py", "shift.txt", "stiffness.py"]
+
+
 def test_a_supplied_covariance_is_used(tmp_path):
     reference = checked(tmp_path, GOOD + "covariance = np.diag(1 / k)").known_reference()
     assert (reference.method, reference.error, reference.covariance[1, 1]) == ("supplied", 0, 1 / 3)
@@ -43,7 +53,7 @@ def test_a_supplied_covariance_is_used(tmp_path):
         ("alpha = 5", "beta = 3 is below alpha = 5"),
         ("beta = 2", "curvature at .* is 3, above beta = 2; raise beta"),
         ("alpha = 2", "curvature at .* is 1, below alpha = 2; lower alpha"),
-        ("d = 3", r"potential\(x\) for x of shape \(2, 3, 3\) fails"),
+        ("d = 3", r"potential\(x\) for x of shape \(2, 3, 3\) fails at line 5"),
         ("def potential(x): return (k * x**2).sum() / 2", r"not an array of shape \(2, 3\)"),
         ("def gradient(x): return -k * (x - 5)", r"gradient\(x\)\[0\] is .* the potential's slope"),
         ("def gradient(x): return k * (x - 5) * [1, 1.1]", r"gradient\(x\)\[1\]"),

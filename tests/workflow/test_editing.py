@@ -72,6 +72,18 @@ def test_with_snakemakes_records_in_place_a_finished_study_is_finished(finished)
     assert "Nothing to be done" in run(finished, "--dry-run")
 
 
+def test_an_edit_that_was_only_tried_does_not_block_publishing(edit):
+    folder = edit("[0.4]", "[0.4, 0.3]")
+    run(folder, "--dry-run")
+    assert "run it first" in call(
+        "ulastudy", "publish", "results/tiny", "out", cwd=folder, status=1
+    )
+    (folder / "study.yaml").write_text(STUDY)
+    run(folder, "--dry-run")
+    call("ulastudy", "publish", "results/tiny", "out", cwd=folder)
+    assert (folder / "out/figures/gap.png").exists()
+
+
 def test_restyling_only_redraws(edit):
     planned = job_counts(run(edit("seed: 1", "seed: 1\nfigures: {width: 5}"), "--dry-run"))
     assert set(planned) == {"figures_covariance", "html_report", "study", "total"}

@@ -6,7 +6,7 @@ from ulastudy.bundle import DEFAULT_STUDY
 from ulastudy.errors import InputError
 from ulastudy.study.loading import load_study, parse_study
 from ulastudy.study.outputs import FIGURE_SUFFIXES, OUTPUTS
-from ulastudy.study.workspace import Workspace, holds_current_results
+from ulastudy.study.workspace import Workspace, holds_current_results, manifests_digest
 
 
 def read_study():

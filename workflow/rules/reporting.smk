@@ -43,11 +43,13 @@ rule html_report:
     output:
         report=f"{RESULTS}/report.html",
         summary=f"{RESULTS}/summary.txt",
+        stamp=f"{WORK}/finished.txt",
     log:
         f"{RESULTS}/logs/report.log",
     conda:
         ENVIRONMENT
     params:
         logs=lambda _: job_logs(),
+        manifests=manifests_digest(WORKSPACE.folder),
     script:
         "../scripts/html_report.py"

@@ -9,6 +9,7 @@ from ulastudy.arrays import Array, effective_dimension, operator_norm
 from ulastudy.errors import DivergenceError
 from ulastudy.experiments import ladders
 from ulastudy.experiments.plan import Plan
+from ulastudy.experiments.progress import progress_bar
 from ulastudy.sampling import coupling
 from ulastudy.sampling.batches import Scheme, estimates
 from ulastudy.sampling.dynamics import Dynamics
@@ -158,10 +159,17 @@ class _Pilot:
         while True:
             self._require(self._work(estimator, burn_in, size) / 4)
             stream, replicates = self.stream.child(estimator, size), range(self.replicates)
-            found = estimates(self.dynamics, stream, scheme, [burn_in], [size], replicates)
-            errors = (
-                np.concatenate([each.covariance for _, each in found]) - self.reference.covariance
-            )
+            total = gradients(estimator, burn_in, size) * self.replicates
+            with progress_bar(
+                f"{self.cell.label}, pilot of {estimator} at {size}", total
+            ) as progress:
+                found = estimates(
+                    self.dynamics, stream, scheme, [burn_in], [size], replicates, 1, progress
+                )
+                errors = (
+                    np.concatenate([each.covariance for _, each in found])
+                    - self.reference.covariance
+                )
             crossing = size / self._shrinkage(errors - self.bias, epsilon) ** 2
             self._require(self._work(estimator, burn_in, crossing) / 2)
             if size >= 0.7 * share * crossing:

@@ -83,8 +83,16 @@ class Canvas:
         return table[np.isfinite(table[having].astype(float))] if having in table else table
 
     def label(self, target: str) -> str:
-        start = self.targets[target]["start"]
-        return target if start == "mode" else f"{target} (start outside Prop. 3)"
+        note = "" if self.targets[target]["start"] == "mode" else " (start outside Prop. 3)"
+        return textwrap.fill(target + note, int(110 * self.style.width / self.style.font_size))
+
+    def censored(self, dataset: str) -> str:
+        """A sentence for captions."""
+        statuses = table_of(self.datasets[dataset], "status")
+        statuses = statuses[statuses["target"].isin(self.style.targets or list(self.targets))][
+            "status"
+        ]
+        return f"Censored, and not drawn: {(statuses != 'ok').sum()} of {len(statuses)} cells."
 
     def panels(
         self, count: int, columns: int = 3, aspect: float = 0.9
@@ -119,6 +127,11 @@ class Canvas:
         figure, (axes,) = self.panels(1, aspect=0.2)
         say(axes, reason)
         return Plate(figure, pd.DataFrame({"note": [reason]}), f"Nothing to draw. {reason}")
+
+
+def heading(target: str, details: str) -> str:
+    """A panel's title, with a long name on lines of its own."""
+    return f"{target}: {details}" if len(target) < 13 else f"{textwrap.fill(target, 26)}\n{details}"
 
 
 def say(axes: Axes, text: str) -> None:

@@ -10,6 +10,7 @@ from ulastudy.figures.canvas import (
     Plate,
     curve,
     finish,
+    heading,
     looks,
     nearest,
     values_of,
@@ -42,7 +43,7 @@ def decomposition(canvas: Canvas) -> Plate:
         d, burn_in = values_of(rows["d"]), values_of(rows["m"])
         place = rf"$d$ = {d}, $\eta$ = {rows['eta'].max():.3g}, $m$ = {burn_in}"
         size = f"${'n' if estimator == 'ula' else 'N'}$ ({ESTIMATORS[estimator]})"
-        finish(axes, f"{target}: {place}", size, "operator norm", log="xy")
+        finish(axes, heading(target, place), size, "operator norm", log="xy")
     entries = {label: look[term] for term, label in _TERMS.items()}
     canvas.legend(figure, entries | {"bound": {"color": GREY, **BOUND}, "noise floor": floor})
     caption = (

@@ -20,6 +20,7 @@ from ulastudy.figures.canvas import (
     Plate,
     curve,
     finish,
+    heading,
     looks,
     nearest,
     say,
@@ -79,7 +80,7 @@ def _views(canvas: Canvas) -> Iterator[_View]:
                 estimator=name, draws=points[size], gradients=cost, **errors
             )
             points = _near(points, cell.get("epsilon_absolute", math.nan))
-            title = rf"{cell['target']}: $d$ = {cell['d']}, $\eta$ = {cell['eta']:.3g}"
+            title = heading(cell["target"], rf"$d$ = {cell['d']}, $\eta$ = {cell['eta']:.3g}")
             known = (
                 cell.get(key, math.nan)
                 for key in ("epsilon_absolute", f"m_{name}", f"{size}_{name}")

@@ -28,7 +28,8 @@ def frontier(canvas: Canvas) -> Plate:
     caption = (
         "The price of wall-clock time. K chains each discard m steps and keep n draws, which are "
         "pooled; each point is the cheapest (m, n) that reaches ε for its K. One chain (K = 1) "
-        f"and EP-ULA (n = 1) are the ends. η = {values_of(table['eta'])}. Bands are "
-        f"95% intervals from resampling {values_of(table['replicates'])} replicates."
+        f"and EP-ULA (n = 1) are the ends. η = {values_of(table['eta'])}. Bands are 95% intervals "
+        f"from resampling {values_of(table['replicates'])} replicates. "
+        f"{canvas.censored('frontier')}"
     )
     return Plate(figure, table, caption)

@@ -97,7 +97,8 @@ def gap(canvas: Canvas) -> Plate:
     figure, (overall, *slices) = canvas.panels(3, aspect=1.1)
     for (target, _), rows in table.groupby(["target", "d"], sort=False):
         curve(overall, rows, "log_d_over_epsilon", "gap", **canvas.look[target])
-    for _, rows in table.groupby("target"):
+    measured = table[table["status"] == "ok"]
+    for _, rows in (measured if len(measured) else table).groupby("target"):
         curve(overall, rows, "log_d_over_epsilon", "gap_predicted", color=GREY, **BOUND)
     label = "gap: gradients, parallel / one chain"
     finish(overall, "(a) All cells", r"$\log(d/\varepsilon)$", label)
@@ -113,7 +114,6 @@ def gap(canvas: Canvas) -> Plate:
     for axes in overall, *slices:
         axes.axhline(1, color=GREY, linewidth=0.5, linestyle=":", visible=axes.axison)
         axes.set_ylim(0, None if axes is overall else top)
-    measured = table[table["status"] == "ok"]
     if measured.empty:
         figure.suptitle("Every cell is censored: see `status` in complexity.csv")
     prediction = {
@@ -126,8 +126,8 @@ def gap(canvas: Canvas) -> Plate:
         "needs, beside the ratio log(48d/(αε)) of Paper A's bounds (6) and (5), which is dashed "
         "for each target's α. Above the dotted line one chain is cheaper. In (a), lines join "
         "cells of equal d. The numbers in (b) and (c) are the slopes in log(1/ε) and log d, "
-        f"fitted to all of a target's cells that share a step-size rule. {protocol(canvas, table)} "
-        f"{len(table) - len(measured)} of {len(table)} cells are censored and not drawn."
+        "fitted to the largest group of a target's cells that share a step-size rule. "
+        f"{protocol(canvas, table)} {canvas.censored('complexity')}"
     )
     columns = (
         "target d epsilon log_d_over_epsilon eta_used gap gap_low gap_high gap_predicted status"
@@ -152,12 +152,13 @@ def complexity(canvas: Canvas) -> Plate:
     kinds = {
         ESTIMATORS[name]: {"color": GREY, "marker": "o", **line} for name, line in lines.items()
     }
-    canvas.legend(figure, canvas.target_entries(table) | kinds)
+    drawn = pd.concat([view[-1] for view in slices]).drop_duplicates(["target", "d", "epsilon"])
+    canvas.legend(figure, canvas.target_entries(drawn) | kinds)
     caption = (
         "Gradients needed to reach operator-norm error ε with probability 1 − δ: measured (a, b), "
         "and as Propositions 2 and 3 prescribe at their own, far smaller, step size (c, d), where "
-        f"their hypotheses hold. Note the vertical scales. {protocol(canvas, table)}"
+        f"their hypotheses hold. Note the vertical scales. {protocol(canvas, table)} "
+        f"{canvas.censored('complexity')}"
     )
     costs = [f"cost_{name}{end}" for name in ESTIMATORS for end in (*_INTERVAL, "_paper")]
-    drawn = pd.concat([view[-1] for view in slices]).drop_duplicates(["target", "d", "epsilon"])
     return Plate(figure, drawn[["target", "d", "epsilon", "eta_used", *costs]], caption)

@@ -30,6 +30,7 @@ def sensitivity(canvas: Canvas) -> Plate:
         f"{found.attrs['epsilon']:g}. η is as used, after any cap or halving. Above the dotted "
         "line one chain is cheaper. On a Gaussian a fixed start shifts only the mean, which "
         "parallel chains subtract, so it penalises the single chain alone. Bands are 95% "
-        f"intervals from resampling {values_of(table['replicates'])} replicates."
+        f"intervals from resampling {values_of(table['replicates'])} replicates. "
+        f"{canvas.censored('sensitivity')}"
     )
     return Plate(figure, table, caption)

@@ -11,6 +11,7 @@ from ulastudy.figures.canvas import (
     Plate,
     curve,
     finish,
+    heading,
     looks,
     nearest,
     values_of,
@@ -45,7 +46,7 @@ def _eta(canvas: Canvas) -> str:
 
 def _title(canvas: Canvas, rows: pd.DataFrame) -> str:
     first = rows.iloc[0]
-    return f"{first['target']}: $d$ = {first['d']}, {_eta(canvas)} = {first['eta']:g}"
+    return heading(first["target"], f"$d$ = {first['d']}, {_eta(canvas)} = {first['eta']:g}")
 
 
 def _sampling(canvas: Canvas) -> str:

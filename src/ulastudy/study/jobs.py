@@ -102,7 +102,7 @@ class Subject(Job):
         return (
             self.seed,
             self.family.model_dump(exclude=self.family.CHAIN_KEYS),
-            self._file_digests,
+            list(self._file_digests.values()),
             [code, source_digest(*_FAMILY_SUPPORT)],
         )
 
@@ -112,12 +112,12 @@ class Subject(Job):
         return self.key, chain, source_digest("sampling/*.py", "theory/gaussian.py")
 
     @cached_property
-    def _file_digests(self) -> list[str]:
-        return [file_digest(path) for path in self.family.files]
+    def _file_digests(self) -> dict[Path, str]:
+        return {path: file_digest(path) for path in self.family.files}
 
     @cached_property
     def target(self) -> Target:
-        if self._file_digests != [file_digest(path) for path in self.family.files]:
+        if any(file_digest(path) != known for path, known in self._file_digests.items()):
             raise InputError(f"a file of target {self.name!r} changed during the run; run again")
         return self.family.build(self.d)
 

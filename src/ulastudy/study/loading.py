@@ -98,8 +98,7 @@ def _set_aside(document: dict[str, Any], key: Key) -> Key:
 
 
 def _not_caused_by(removed: list[Key], problems: list[Problem]) -> list[Problem]:
-    return [
-        problem
-        for problem in problems
-        if not any(all(a == b for a, b in zip(key, problem.key, strict=False)) for key in removed)
-    ]
+    def overlap(key: Key, other: Key) -> bool:
+        return key[: len(other)] == other[: len(key)]
+
+    return [p for p in problems if not any(overlap(key, p.echoes or p.key) for key in removed)]

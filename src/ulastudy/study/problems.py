@@ -16,6 +16,7 @@ Key = tuple[str, ...]
 class Problem(NamedTuple):
     key: Key
     text: str
+    echoes: Key | None = None  # another entry, whose own problem would explain this one
 
     def __str__(self) -> str:
         return f"{'.'.join(self.key)}: {self.text}" if self.key else self.text
@@ -23,7 +24,7 @@ class Problem(NamedTuple):
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     by_lower = {name.lower(): name for name in known}
-    nearest = get_close_matches(word.lower(), by_lower, 1, cutoff=0.5)
+    nearest = get_close_matches(word.lower(), by_lower, 1, cutoff=0.6)
     return (
         f"did you mean `{by_lower[nearest[0]]}`?" if nearest else f"use one of: {', '.join(known)}"
     )
@@ -56,6 +57,9 @@ def describe(error: ErrorDetails, document: Any) -> Problem:
             level = level[typed[str(part)]]
     kind, last = error["type"], str(error["loc"][-1]) if error["loc"] else ""
     if kind == "extra_forbidden":
+        here = error["loc"][:-1]
+        if "grid" in _keys_allowed_at(here) and last in _keys_allowed_at((*here, "grid")):
+            return Problem(tuple(key), "unknown here; move it under `grid`")
         return Problem(
             tuple(key), f"unknown key; {suggestion(last, _keys_allowed_at(error['loc'][:-1]))}"
         )
@@ -68,6 +72,8 @@ def describe(error: ErrorDetails, document: Any) -> Problem:
     text = (
         error["msg"].removeprefix("Value error, ").replace("Input should be", "use a value that is")
     )
+    if kind in {"float_parsing", "int_parsing"}:
+        text = "write a number such as 8, 0.25 or 1e-3, and a list as [2, 8]"
     if kind in {"model_type", "model_attributes_type", "dict_type"}:
         text = "write `key: value` pairs here"
     shown = "" if isinstance(error["input"], dict) else f"{str(error['input'])[:60]!r}: "

@@ -54,7 +54,12 @@ def _target_list(study: Study, section: str) -> Iterator[Problem]:
     for name in *listed, *getattr(settings, "budgets", ()):
         if name not in study.targets:
             mend = suggestion(name, list(study.targets))
-            yield Problem(("targets", name), f"`{section}` names it, but it is not defined; {mend}")
+            text = f"{name!r} is not among the targets; {mend}"
+            yield Problem(
+                (section, "targets" if name in listed else "budgets"),
+                text,
+                echoes=("targets", name),
+            )
         elif reason := objection(study, section, name):
             yield Problem((section, "targets"), f"remove {name!r}: {reason}")
     if not listed and section != "figures" and not chosen(study, section):

@@ -40,7 +40,7 @@ def size_report(study: Study) -> str:
         limit = sum(seconds_at_budget(cell) for cell in auto)
         gradients = sum(cell.budget / cell.subject.d for cell in auto)
         lines.append(
-            f"The {len(auto)} cells with `auto` sizes are guessed. Their budgets allow at most "
+            f"Cells with `auto` sizes ({len(auto)}) are guessed. Their budgets allow at most "
             f"{gradients:.2g} gradients, or {_duration(limit)}."
         )
         if costly := [cell.label for cell in auto if budget_used(cell) > 1]:

@@ -12,21 +12,21 @@ from ulastudy.storage import write_if_changed
 from ulastudy.study.cells import Cell
 from ulastudy.study.design import Design
 from ulastudy.study.forecast import analysis_memory, forecast
-from ulastudy.study.jobs import Job, source_digest
+from ulastudy.study.jobs import Job, digest, file_digest, source_digest
 from ulastudy.study.model import Study
 
 _ANALYSIS_SOURCE = "*.py", "analysis/*.py", "theory/*.py"
 _FIGURE_SOURCE = "figures/*.py", "report/*.*"
 
 
+def manifests_digest(folder: Path) -> str:
+    return digest([file_digest(folder / "work" / name) for name in ("manifest.json", "style.json")])
+
+
 def holds_current_results(folder: Path) -> bool:
     """Whether the study in `folder` ran to its end after its last edit."""
-    summary, *manifests = (
-        folder / name for name in ("summary.txt", "work/manifest.json", "work/style.json")
-    )
-    return summary.exists() and all(
-        m.exists() and m.stat().st_mtime <= summary.stat().st_mtime for m in manifests
-    )
+    stamp = folder / "work/finished.txt"
+    return stamp.exists() and stamp.read_text(encoding="utf-8") == manifests_digest(folder)
 
 
 class Workspace:

@@ -1,5 +1,6 @@
 """Checks that a user's functions are what they claim to be."""
 
+import traceback
 from collections.abc import Callable
 
 import numpy as np
@@ -28,7 +29,10 @@ def check_shapes(potential: Function, gradient: Function, around: Array, beta: f
             try:
                 value = function(x.copy())
             except Exception as error:
-                raise InputError(f"{call} fails with {error!r}; {mend}") from None
+                place = traceback.extract_tb(error.__traceback__)[1:2]
+                line = "".join(f" at line {frame.lineno}" for frame in place)
+                hint = f"; {mend}" * isinstance(error, ValueError | IndexError)
+                raise InputError(f"{call} fails{line} with {error!r}{hint}") from None
             wanted = x.shape[:-1] + tail
             if not isinstance(value, np.ndarray | np.generic) or value.shape != wanted:
                 got = f"{type(value).__name__} of shape {np.shape(value)}"

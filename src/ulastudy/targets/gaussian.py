@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import model_validator
 
 from ulastudy.arrays import Array
-from ulastudy.settings import AnyCase, File
+from ulastudy.settings import AnyCase
 from ulastudy.targets.base import CurvatureRange, Reference, Target
-from ulastudy.targets.matrices import positive_definite, read_matrix
+from ulastudy.targets.matrices import Matrix, checked_matrix
 
 
 class GaussianTarget(Target):
@@ -49,10 +49,10 @@ class Gaussian(CurvatureRange):
     family: Literal["gaussian"] = "gaussian"
     spectrum: Annotated[Literal["geometric", "linear"], AnyCase] = "geometric"
     """How the precision's eigenvalues are spaced between alpha and beta."""
-    precision: File | None = None
-    """A CSV or .npy file that holds Σ⁻¹."""
-    covariance: File | None = None
-    """A CSV or .npy file that holds Σ."""
+    precision: Matrix | None = None
+    """Σ⁻¹, as a CSV or .npy file or as a list of rows."""
+    covariance: Matrix | None = None
+    """Σ, likewise."""
 
     @model_validator(mode="before")
     @classmethod
@@ -64,20 +64,23 @@ class Gaussian(CurvatureRange):
     @model_validator(mode="after")
     def _one_description(self) -> Self:
         by_spectrum = bool(self.model_fields_set & {"alpha", "beta", "spectrum"})
-        if len(self.files) + by_spectrum > 1:
+        if bool(self.precision) + bool(self.covariance) + by_spectrum > 1:
             raise ValueError("give only one of: alpha and beta, precision, covariance")
         return self
 
     @property
     def files(self) -> list[Path]:
-        return [path for path in (self.precision, self.covariance) if path]
+        return [path for path in (self.precision, self.covariance) if isinstance(path, Path)]
+
+    @property
+    def fixed_dimension(self) -> bool:
+        return bool(self.precision or self.covariance)
 
     def build(self, d: int) -> GaussianTarget:
-        if not self.files:
+        if not (matrix := self.precision or self.covariance):
             spaced = np.geomspace if self.spectrum == "geometric" else np.linspace
             return GaussianTarget(np.clip(spaced(self.alpha, self.beta, d), self.alpha, self.beta))
-        (path,) = self.files
-        values, vectors = np.linalg.eigh(positive_definite(read_matrix(path), path.name))
+        values, vectors = np.linalg.eigh(checked_matrix(matrix))
         precisions = values if self.precision else 1 / values
         order = np.argsort(precisions, kind="stable")
         return GaussianTarget(precisions[order], vectors[:, order])

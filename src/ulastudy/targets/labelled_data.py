@@ -49,7 +49,11 @@ def _header_line(table: Table, label: str) -> int:
     """The first row that names the label, so title lines above it do no harm."""
     filled = {line: sum(map(bool, row)) for line, row in table.rows.items()}
     for line, row in table.rows.items():
-        if filled[line] > 1 and label.strip().casefold() in map(str.casefold, row):
+        if (
+            filled[line] > 1
+            and not all(map(is_number, row))
+            and label.strip().casefold() in map(str.casefold, row)
+        ):
             return line
     return max(filled, key=filled.__getitem__)
 

@@ -1,12 +1,36 @@
 """Covariance and precision matrices that users supply."""
 
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from pydantic import AfterValidator, Discriminator, Tag
 
 from ulastudy.arrays import Array
 from ulastudy.errors import InputError
+from ulastudy.settings import File, Number, OneOrMore
 from ulastudy.targets.tables import is_number, read_table
+
+
+def _square(rows: tuple[tuple[float, ...], ...]) -> tuple[tuple[float, ...], ...]:
+    if not rows or any(len(row) != len(rows) for row in rows):
+        raise ValueError("give a square matrix, as a list of rows")
+    return rows
+
+
+Rows = Annotated[
+    tuple[Annotated[tuple[Number, ...], OneOrMore], ...], OneOrMore, AfterValidator(_square)
+]
+Matrix = Annotated[
+    Annotated[File, Tag("in a file")] | Annotated[Rows, Tag("as rows")],
+    Discriminator(lambda given: "in a file" if isinstance(given, str | Path) else "as rows"),
+]
+
+
+def checked_matrix(matrix: Path | tuple[tuple[float, ...], ...]) -> Array:
+    if isinstance(matrix, Path):
+        return positive_definite(read_matrix(matrix), matrix.name)
+    return positive_definite(np.array(matrix), "the matrix")
 
 
 def read_matrix(path: Path) -> Array:
@@ -23,10 +47,13 @@ def read_matrix(path: Path) -> Array:
     if not lines:
         raise InputError(f"{path.name} holds no numbers; write one row of the matrix per line")
     first = table.rows[lines[0]]
-    numbered = first[0] == "" and first[1:] == [table.rows[line][0] for line in lines[1:]]
-    named = numbered or not any(is_number(table.rows[line][0]) for line in lines)
-    columns = {at: str(at + 1) for at in range(named, len(first))}
-    return table.numbers(lines[numbered:], columns, decimal=None)
+    named = not any(is_number(table.rows[line][0]) for line in lines)
+    # pandas writes its default labels, 0, 1, …, above the columns and perhaps before the rows.
+    if first == [str(k) for k in range(len(lines) - 1)]:
+        del lines[0]
+    elif any(first == ["", *map(str, range(k, k + len(lines) - 1))] for k in (0, 1)):
+        named, lines = True, lines[1:]
+    return table.numbers(lines, {at: str(at + 1) for at in range(named, len(first))}, decimal=None)
 
 
 def positive_definite(matrix: Array, name: str) -> Array:

@@ -1,7 +1,5 @@
 """Targets that users define in Python."""
 
-import runpy
-import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
@@ -15,8 +13,9 @@ from ulastudy.settings import Count, File, Number, OneOrMore, Positive
 from ulastudy.targets import diagnostics
 from ulastudy.targets.base import CurvatureRange, Family, Reference, Target
 from ulastudy.targets.calculus import find_mode
-from ulastudy.targets.matrices import positive_definite
+from ulastudy.targets.matrices import Rows, positive_definite
 from ulastudy.targets.reference import sampled_reference
+from ulastudy.targets.user_file import execute
 
 
 class UserTarget(Target):
@@ -35,7 +34,7 @@ class UserTarget(Target):
             around = find_mode(given.gradient, around, self.alpha, self.beta)
         self._mode, self._covariance = around, None
         if given.covariance is not None:
-            if [len(row) for row in given.covariance] != [self.d] * self.d:
+            if len(given.covariance) != self.d:
                 raise InputError(f"`covariance` is not {self.d} × {self.d}; correct or remove it")
             self._covariance = positive_definite(np.array(given.covariance), "`covariance`")
         near_origin = np.abs(around).max() * self.beta**0.5 < 1e3
@@ -75,9 +74,7 @@ class Functions(CurvatureRange):
     potential: Callable[[Array], Array]
     gradient: Callable[[Array], Array]
     mode: Annotated[tuple[Number, ...], OneOrMore] | None = None
-    covariance: (
-        Annotated[tuple[Annotated[tuple[Number, ...], OneOrMore], ...], OneOrMore] | None
-    ) = None
+    covariance: Rows | None = None
     float32: bool = False
 
     @property
@@ -98,21 +95,20 @@ class Python(Family):
     file: File
     """The Python file; it may also define `mode` and `covariance`."""
     depends: Annotated[tuple[File, ...], OneOrMore] = ()
-    """Files that it reads, so that editing them reruns the target too."""
+    """Files that it uses from outside its own folder, so that editing them reruns it too."""
     float32: bool = False
     """Pass float32 points to the gradient where that is safe, for about twice the speed."""
 
     @property
     def files(self) -> list[Path]:
-        return [self.file, *self.depends]
+        return list(dict.fromkeys([self.file, *self.depends, *execute(self.file)[1]]))
+
+    @property
+    def fixed_dimension(self) -> bool:
+        return True
 
     def build(self, d: int = 0) -> UserTarget:
-        try:
-            defined = runpy.run_path(str(self.file))
-        except (Exception, SystemExit) as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = [f", line {at.lineno}" for at in frames if at.filename == str(self.file)]
-            raise InputError(f"{self.file.name}{''.join(lines[-1:])} fails: {error!r}") from None
+        defined = execute(self.file)[0]
         names = ["d", "alpha", "beta", "potential", "gradient", "mode", "covariance"]
         given = {name: defined[name] for name in names if name in defined}
         try:

@@ -37,9 +37,9 @@ class Table:
         ]
         for line, column, cell in cells:
             if cell.lower() in MISSING:
-                raise self.problem(line, column, "a value is missing; fill it in or drop the row")
+                raise self.problem(line, column, "a value is missing; fill it in")
             if not is_number(cell):
-                mend = "write plain numbers, and code categories as 0/1 columns"
+                mend = "write a number (or code a data column 0/1, or list it under `ignore`)"
                 raise self.problem(line, column, f"{cell!r} is not a number; {mend}")
         decimal = decimal or self._decimal_mark(cells)
         for line, column, cell in cells:
@@ -60,7 +60,7 @@ class Table:
             if not _THOUSANDS.fullmatch(cell) or ("." in cell and self.separator != ";"):
                 return "," if "," in cell else "."
         for line, column, cell in marked:
-            mend = "save with commas between values and a decimal point, or set `decimal`"
+            mend = "save with commas and decimal points (or, for `logistic`, set `decimal`)"
             raise self.problem(line, column, f"{cell!r} may be a decimal or thousands; {mend}")
         return "."
 
