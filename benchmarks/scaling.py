@@ -75,7 +75,7 @@ def ten_times_the_work(folder):
 def interfaces(folder):
     """One cell up to errors.nc, in seconds."""
     tools = Path(sys.executable).parent
-    for name, length in ("small", 10_000), ("large", 4_000_000):
+    for name, length in ("small", 10_000), ("large", 2_000_000):
         grid = {"d": 32, "m": [0, 20, 80], "n": length, "N": length // 40}
         study, wanted = write_study(folder, name, 256, **grid), f"results/{name}/errors.nc"
         call = f"measure(Logcosh(**{TARGET}), name='t', replicates=256, eta=0.1, **{grid})"
