@@ -9,6 +9,7 @@ rule errors:
         errors=f"{RESULTS}/errors.nc",
     log:
         f"{RESULTS}/logs/errors.log",
+    priority: 1
     conda:
         ENVIRONMENT
     resources:
@@ -30,6 +31,7 @@ rule complexity:
         fits=f"{RESULTS}/fits.nc",
     log:
         f"{RESULTS}/logs/complexity.log",
+    priority: 1
     conda:
         ENVIRONMENT
     resources:

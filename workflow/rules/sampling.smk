@@ -8,6 +8,8 @@ rule reference:
         f"{WORK}/reference/{{key}}.npz",
     log:
         f"{RESULTS}/logs/{{key}}.log",
+    # The covariance experiment's analysis is the longest serial stretch, so its jobs go first.
+    priority: 1
     conda:
         ENVIRONMENT
     threads: 1
@@ -43,8 +45,10 @@ use rule reference as simulate_pooled with:
 use rule reference as simulate_ridge with:
     output:
         f"{WORK}/ridge/{{key}}.npz",
+    priority: 0
 
 
 use rule reference as simulate_tails with:
     output:
         f"{WORK}/tails/{{key}}.npz",
+    priority: 0

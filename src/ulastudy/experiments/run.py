@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ulastudy.errors import InputError
@@ -20,6 +21,9 @@ from ulastudy.targets.reference import reference_covariance
 
 def run_job(job: Job, store: Store, output: PathLike) -> None:
     """On one thread, because the order of a threaded sum would change the last bits."""
+    # Once it has freed a large block, glibc reuses memory for each step's temporaries instead of
+    # mapping them afresh.
+    np.empty(2**24, np.uint8)
     with threadpool_limits(1):
         match job:
             case Subject():

@@ -51,6 +51,7 @@ def theme(font_size: float) -> dict[str, Any]:
         "axes.spines.right": False,
         "axes.titlelocation": "left",
         "lines.markersize": 0.45 * font_size,
+        "legend.title_fontsize": font_size,
         "legend.frameon": False,
         "pdf.fonttype": 42,  # journals refuse Type 3 fonts
         "savefig.dpi": 200,

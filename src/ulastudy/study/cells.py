@@ -12,9 +12,13 @@ from ulastudy.targets import Family, Gaussian
 Estimator = Literal["ula", "ep", "pooled"]
 
 
-def auto_replicates(d: int, delta: float) -> int:
-    """Enough for gap intervals within ±10%: the error's relative spread falls with d."""
-    return 16 * math.ceil(max(192, 12_000 / max(d, 2) ** 1.25) * max(1, 0.1 / delta) / 16)
+def auto_replicates(d: int, delta: float, coarse: bool) -> int:
+    """Enough for gap intervals within ±10%.
+
+    The error's relative spread falls with d. At a `coarse` ε it is skewed, and runs are short.
+    """
+    count = max(192, 12_000 / max(d, 2) ** 1.25) * max(1, 0.1 / delta)
+    return 16 * math.ceil(count / 16) * (2 if coarse else 1)
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ def comparisons(
     # From large ε to small, so that adding a smaller one leaves errors.nc's values in place.
     epsilons = [None] if grid.explicit else sorted(grid.epsilon or (), reverse=True)
     for eta, epsilon in product(grid.eta or [None], epsilons):
+        coarse = (epsilon or 0) > 0.3 * (1 if protocol.relative else forecast.spread(subject)[0])
         cell = Cell(
             subject,
             step_size=eta,
@@ -46,7 +47,7 @@ def comparisons(
             epsilon=epsilon,
             relative=protocol.relative and epsilon is not None,
             delta=protocol.delta,
-            replicates=protocol.replicates or auto_replicates(subject.d, protocol.delta),
+            replicates=protocol.replicates or auto_replicates(subject.d, protocol.delta, coarse),
             wishart=protocol.wishart and has_wishart_law(subject.family),
             longest_burn_in=grid.m[-1] if grid.m else None,
             auto_sizes=tuple(estimator for estimator, axis in sizes.items() if axis is None),

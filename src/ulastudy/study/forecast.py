@@ -38,7 +38,7 @@ def _product_variance(family: Logcosh | Skewed) -> float:
     return family.build(1).known_reference().norm
 
 
-def _spread(subject: Subject) -> tuple[float, float]:
+def spread(subject: Subject) -> tuple[float, float]:
     """The top variance of π, and the number of directions of about that variance."""
     family = subject.family
     if isinstance(family, Logcosh | Skewed):
@@ -65,9 +65,14 @@ class _Scales(NamedTuple):
     draws: float  # independent ones that reach ε
 
 
-@cache
 def _scales(cell: Cell) -> _Scales:
-    subject, (variance, directions) = cell.subject, _spread(cell.subject)
+    return _scales_by_key(cell, cell.key)
+
+
+@cache
+def _scales_by_key(cell: Cell, key: str) -> _Scales:
+    """The key tells equal settings apart once a target's file has been edited."""
+    subject, (variance, directions) = cell.subject, spread(cell.subject)
     target, start = subject.target, subject.family.start
     epsilon = (cell.epsilon or 0.1 * variance) * (variance if cell.relative else 1)
     curvature = (
@@ -150,7 +155,7 @@ def arm_shards(arm: Arm) -> int:
 
 
 def whole_tail_cell(cell: TailCell) -> Forecast:
-    d, variance = cell.subject.d, _spread(cell.subject)[0]
+    d, variance = cell.subject.d, spread(cell.subject)[0]
     settling = (12 if cell.subject.target.alpha else 10 + 20 / d) * variance / cell.step_size + 20
     gradients = (cell.chains + 6000) * max(
         cell.steps[-1], min(settling, cell.budget / cell.chains / d)
