@@ -16,8 +16,8 @@ targets:
 covariance:
   relative: true  # ‖Cov‖ is within 1% of 1, except for `cancer`
   # The budgets share out the time. Only `gaussian` reaches the smallest ε, at d = 2.
-  budget: 3e10
-  budgets: {gaussian: 2.9e11, spiked: 1.1e11, logcosh: 7e10, cancer: 2e10}
+  budget: 1.5e10
+  budgets: {gaussian: 2.9e11, spiked: 5e10, logcosh: 3e10, cancer: 2e10}
   grid:
     d: [2, 8, 32, 128]
     epsilon: [0.4, 0.2, 0.1, 0.05, 0.025, 0.0125]
@@ -31,7 +31,7 @@ ingredients:
 burn_in:
   d: {from: 16, to: 1048576, per_octave: 0.5}
   epsilon: [0.1, 0.05]
-  chains: 131072
+  chains: 65536
 
 frontier:
   targets: [gaussian, spiked, logcosh]
@@ -53,7 +53,7 @@ tails:
   relative: true  # eta in units of 1/β, so that 1.8 lies between 1/M and 2/M
   grid:
     d: [1, 3, 10]
-    eta: [0.25, 1, 1.8]
+    eta: [0.5, 1, 1.8]
     sigma: [0, 1, 2]
     t: [1, 2, 4, 16, 64]
     delta: [0.1, 1e-3, 1e-5]
