@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import product
 
-from ulastudy.study import forecast
 from ulastudy.study.cells import (
     Arm,
     Cell,
@@ -15,9 +14,11 @@ from ulastudy.study.cells import (
     farthest_start,
     has_wishart_law,
 )
+from ulastudy.study.forecast import spread
 from ulastudy.study.jobs import Job, Subject, subjects, with_needs
 from ulastudy.study.model import CovarianceGrid, Protocol, Study
 from ulastudy.study.scope import chosen
+from ulastudy.study.sharding import arm_shards, tail_shards
 from ulastudy.study.tail_cells import RidgeRun, TailCell
 from ulastudy.targets import Ridge
 from ulastudy.targets.base import Offset
@@ -39,7 +40,7 @@ def comparisons(
     # From large ε to small, so that adding a smaller one leaves errors.nc's values in place.
     epsilons = [None] if grid.explicit else sorted(grid.epsilon or (), reverse=True)
     for eta, epsilon in product(grid.eta or [None], epsilons):
-        coarse = (epsilon or 0) > 0.3 * (1 if protocol.relative else forecast.spread(subject)[0])
+        coarse = (epsilon or 0) > 0.3 * (1 if protocol.relative else spread(subject)[0])
         cell = Cell(
             subject,
             step_size=eta,
@@ -56,7 +57,7 @@ def comparisons(
         cell = reuse(cell)
         arms = [Arm(cell, estimator, grid.m, axis) for estimator, axis in sizes.items()]
         arms += [Arm(cell, "pooled", None, None, n_chains) for n_chains in pooled]
-        sharded = tuple(replace(arm, n_shards=forecast.arm_shards(arm)) for arm in arms)
+        sharded = tuple(replace(arm, n_shards=arm_shards(arm)) for arm in arms)
         found.append(Comparison(cell, sharded, (epsilon,) if epsilon else grid.epsilon or ()))
     return found
 
@@ -125,8 +126,7 @@ class Design:
                 noisy = replace(subject, family=subject.family.model_copy(update={"sigma": sigma}))
                 step_size = eta / subject.target.beta if section.relative else eta
                 cell = TailCell(noisy, eta, step_size, grid.t, section.chains, section.budget)
-                seconds = forecast.whole_tail_cell(cell).seconds
-                found.append(replace(cell, n_shards=forecast.shard_count(seconds, cell.chains)))
+                found.append(replace(cell, n_shards=tail_shards(cell)))
         return found
 
     def jobs_of(self, experiment: str) -> list[Job]:

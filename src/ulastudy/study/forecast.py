@@ -91,7 +91,7 @@ def _scales_by_key(cell: Cell, key: str) -> _Scales:
     return _Scales(relaxation, decay * relaxation, (width * variance / room) ** 2 + 4)
 
 
-def _whole_arm(arm: Arm) -> Forecast:
+def whole_arm(arm: Arm) -> Forecast:
     cell, d, scales = arm.cell, arm.cell.subject.d, _scales(arm.cell)
     burn_in = arm.burn_ins[-1] if arm.burn_ins else 1.35 * scales.plateau
     points = len(arm.burn_ins or range(4 if arm.estimator == "ula" else 30))
@@ -115,7 +115,7 @@ def _whole_arm(arm: Arm) -> Forecast:
 def budget_used(cell: Cell) -> float:
     """The fraction of the cell's budget that its `auto` axes will want."""
     arms = (Arm(cell, estimator, None, None) for estimator in cell.auto_sizes)
-    return sum(_whole_arm(arm).work for arm in arms) / cell.budget
+    return sum(whole_arm(arm).work for arm in arms) / cell.budget
 
 
 def seconds_at_budget(cell: Cell) -> float:
@@ -129,29 +129,10 @@ def analysis_memory(jobs: Iterable[Job]) -> float:
     cell = [
         (24 * p + 1e4) * arm.cell.replicates + 3e4 * p for p, arm in zip(points, arms, strict=True)
     ]
-    axes = {arm.cell.subject.name for arm in arms}, {arm.cell.subject.d for arm in arms}
+    targets, dimensions = ({getattr(a.cell.subject, key) for a in arms} for key in ("name", "d"))
     etas = {(arm.cell.step_size, arm.cell.epsilon if arm.cell.eta_ratio else 0) for arm in arms}
-    cube = 64 * len(axes[0]) * len(axes[1]) * len(etas) * max([1e4, *points])
+    cube = 64 * len(targets) * len(dimensions) * len(etas) * max([1e4, *points])
     return 2 * _INTERPRETER + max(cell, default=0) + cube
-
-
-def shard_count(seconds: float, most: int) -> int:
-    """Two shards for work that is worth a second core; past that, shards of two minutes."""
-    return max(1, min(most, 1 if seconds < 12 else 2 * math.ceil(seconds / 240)))
-
-
-def arm_shards(arm: Arm) -> int:
-    seconds, replicates = _whole_arm(arm).seconds, arm.cell.replicates
-    if arm.sizes is None and budget_used(arm.cell) > 4:
-        return 1  # all but certain to be censored
-    if arm.sizes is None:
-        seconds /= max(1, budget_used(arm.cell))
-    if arm.estimator == "ep":
-        return shard_count(seconds, replicates)
-    # A narrow batch takes as long as a wider one, so splitting it would only multiply the time.
-    narrowest = 1024 if seconds < 600 else 256
-    width = replicates * arm.cell.subject.d * arm.n_chains
-    return shard_count(seconds, min(replicates, width // narrowest))
 
 
 def whole_tail_cell(cell: TailCell) -> Forecast:
@@ -170,7 +151,7 @@ def whole_tail_cell(cell: TailCell) -> Forecast:
 def forecast(job: Job) -> Forecast:
     """The cost of one job. Shards of a cell that looks over budget cost next to nothing."""
     if isinstance(job, Shard):
-        arm, whole = job.arm, _whole_arm(job.arm)
+        arm, whole = job.arm, whole_arm(job.arm)
         part = 0 if arm.sizes is None and budget_used(arm.cell) > 1 else 1 / arm.n_shards
         return _part_of(whole._replace(memory=whole.memory + _INTERPRETER), part)
     if isinstance(job, TailShard):
@@ -179,7 +160,7 @@ def forecast(job: Job) -> Forecast:
         steps = job.chains * 12 / job.step_size
         return Forecast(START_UP + 2.5e-8 * steps, disk=2e5, work=2 * steps, gradients=steps)
     if isinstance(job, Cell):
-        arms = [_whole_arm(Arm(job, estimator, None, None)) for estimator in job.auto_sizes]
+        arms = [whole_arm(Arm(job, estimator, None, None)) for estimator in job.auto_sizes]
         probe = 5e4 * _scales(job).relaxation * job.subject.d * _step_seconds(job.subject)
         sizing = 0.06 * sum(arm.seconds for arm in arms) / max(1, budget_used(job)) ** 2
         seconds = START_UP + sizing + (0 if job.wishart else min(probe, 1e-9 * job.budget))
@@ -188,6 +169,16 @@ def forecast(job: Job) -> Forecast:
     sampled = job.family.fixed_dimension and not isinstance(job.family, Gaussian)
     seconds = 2e-9 * job.d**2 * job.target.gradient_cost / job.family.tolerance**2 / 10 * sampled
     return Forecast(START_UP + min(seconds, 600), _INTERPRETER + 2000 * job.d**2, 16 * job.d**2)
+
+
+def longest_seconds(job: Job) -> float:
+    """A time limit for schedulers. The guess may be wrong, but no plan exceeds its budget."""
+    planned = 0.0
+    if isinstance(job, Shard) and job.arm.sizes is None:
+        planned = seconds_at_budget(job.arm.cell) / job.arm.n_shards
+    elif isinstance(job, Cell):
+        planned = seconds_at_budget(job)
+    return 300 + max(10 * forecast(job).seconds, 3 * planned)
 
 
 def _part_of(whole: Forecast, part: float) -> Forecast:

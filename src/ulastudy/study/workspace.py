@@ -11,7 +11,7 @@ from pathlib import Path
 from ulastudy.storage import write_if_changed
 from ulastudy.study.cells import Cell
 from ulastudy.study.design import Design
-from ulastudy.study.forecast import analysis_memory, forecast
+from ulastudy.study.forecast import analysis_memory, forecast, longest_seconds
 from ulastudy.study.jobs import Job, digest, file_digest, source_digest
 from ulastudy.study.model import Study
 
@@ -63,8 +63,7 @@ class Workspace:
         return math.ceil(1.5 * analysis_memory(self.design.jobs.values()) / 1e6)
 
     def minutes(self, key: str) -> int:
-        """A time limit for schedulers, with room for a slower machine and a wrong guess."""
-        return math.ceil(5 + 10 * forecast(self.design.jobs[key]).seconds / 60)
+        return math.ceil(longest_seconds(self.design.jobs[key]) / 60)
 
     def write_manifests(self) -> None:
         """Merges and figures depend on these, so any edit that matters makes them rerun."""
