@@ -152,6 +152,14 @@ def test_one_relative_epsilon_gives_no_slope_in_epsilon(tmp_path):
     assert fits.slope_d.notnull().any()
 
 
+def test_grid_points_that_follow_proposition_3_are_held_to_it():
+    grid = {"eta": 1e-4, "m": [100, 80_000], "n": 2, "N": [100, 54_733]}
+    found = measure(Gaussian(), d=1, epsilon=1, replicates=400, **grid).squeeze()
+    assert found.recipe_ep == found.error_ep.sel(m=80_000, N=54_733)
+    assert found.recipe_ep < found.recipe_ep_bound == 1
+    assert np.isnan([found.recipe_ula, found.recipe_ula_bound]).all()
+
+
 def test_explicit_grids_run_as_typed_and_need_no_epsilon():
     found = measure(
         Logcosh(beta=2), d=3, eta=[0.1, 0.03], m=[7, 0], n=[13, 1], N=[1, 5], replicates=30

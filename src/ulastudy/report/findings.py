@@ -15,14 +15,15 @@ Datasets = Mapping[str, xr.Dataset]
 
 
 def findings(datasets: Datasets, claims: pd.DataFrame) -> list[str]:
-    sections = {
-        "complexity": _gaps,
-        "burn_in": _burn_in,
-        "frontier": _frontier,
-        "sensitivity": _sensitivity,
-        "tails": _tails,
-    }
-    lines = [line for name, tell in sections.items() if name in datasets for line in tell(datasets)]
+    sections = [
+        ("complexity", _gaps),
+        ("complexity", _recipes),
+        ("burn_in", _burn_in),
+        ("frontier", _frontier),
+        ("sensitivity", _sensitivity),
+        ("tails", _tails),
+    ]
+    lines = [line for name, tell in sections if name in datasets for line in tell(datasets)]
     return [*lines, *_verdicts(claims)]
 
 
@@ -88,6 +89,18 @@ def _gaps(datasets: Datasets) -> Iterator[str]:
     excess = (cells["cost_ula_paper"] / cells["cost_ula"]).dropna()
     if len(excess):
         yield f"Proposition 2 prescribes {_span(excess, 2)} times the gradients one chain needed."
+
+
+def _recipes(datasets: Datasets) -> Iterator[str]:
+    for name, number in ("recipe_ula", 2), ("recipe_ep", 3):
+        for row in table_of(datasets["complexity"], name).to_dict("records"):
+            error = "{:.2g} [{:.2g}, {:.2g}]".format(
+                *(row[name + e] for e in ("", "_low", "_high"))
+            )
+            yield (
+                f"{row['target']}, d = {row['d']}: following Proposition {number} for "
+                f"ε = {row['epsilon_absolute']:g} gave an error quantile of {error}."
+            )
 
 
 def _burn_in(datasets: Datasets) -> Iterator[str]:
