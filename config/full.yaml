@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../workflow/schemas/study.schema.json
-# The published study: `make published`. It needs the data that
+# The published study: `make published`, about 45 minutes on 2 cores. It needs the data that
 # config/examples/export_breast_cancer.py writes.
 name: full
 seed: 1

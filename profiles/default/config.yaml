@@ -10,3 +10,4 @@ scheduler: greedy
 default-resources:
   mem_mb: 2000
   runtime: 30
+  disk_mb: 1000

@@ -50,7 +50,7 @@ def test_every_figure_and_the_report_are_written(name, tmp_path):
         draw_figures(experiment, results.read_datasets(paths), style, tmp_path)
         for figure in OUTPUTS[experiment].figures:
             with Image.open(tmp_path / f"{figure}.png") as image:
-                assert image.width == round(200 * style.width)
+                assert image.width == round(160 * style.width)
             data = pd.read_csv(tmp_path / f"{figure}.csv")
             assert len(data)
             assert set(data.get("target", ())) <= set(style.targets or TARGETS)

@@ -54,7 +54,7 @@ def theme(font_size: float) -> dict[str, Any]:
         "legend.title_fontsize": font_size,
         "legend.frameon": False,
         "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-        "savefig.dpi": 200,
+        "savefig.dpi": 160,
     }
 
 

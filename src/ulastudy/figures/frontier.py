@@ -17,7 +17,7 @@ def frontier(canvas: Canvas) -> Plate:
                 (row.sequential_steps, row.cost_low),
                 (0, -3),
                 textcoords="offset points",
-                ha="center",
+                ha="right" if row.scheme == "ep" else "center",
                 va="top",
             )
     title = rf"$d$ = {values_of(table['d'])}, $\varepsilon$ = {notes['epsilon']:g}"

@@ -35,7 +35,7 @@ def write_report(
         findings=lines,
         figures=[_figure(path) for path in paths if path.suffix == ".png"],
         fits=_fits(datasets),
-        claims=claims,
+        claims=_with_intervals(claims),
         censored=missing,
         runtimes=_runtimes(logs),
         settings=json.dumps(study, indent=2, ensure_ascii=False),
@@ -57,6 +57,15 @@ def _figure(png: Path) -> dict[str, str]:
         "image": base64.b64encode(png.read_bytes()).decode(),
         "caption": png.with_suffix(".txt").read_text(encoding="utf-8"),
     }
+
+
+def _with_intervals(claims: pd.DataFrame) -> pd.DataFrame:
+    """The interval joins the measurement, and exact values go without."""
+    measured = [
+        "" if pd.isna(value) else f"{value:.4g}" + f" [{low:.3g}, {high:.3g}]" * (low < high)
+        for value, low, high in zip(claims["measured"], claims["low"], claims["high"], strict=True)
+    ]
+    return claims.assign(measured=measured).drop(columns=["low", "high"])
 
 
 def _fits(datasets: Datasets) -> pd.DataFrame:
