@@ -7,7 +7,7 @@ READY := $(VENV)/.ready
 .PHONY: study test test-slow test-deployment lint benchmark published redraw pins
 
 study: $(READY)  ## The default study; STUDY=mine.yaml runs another.
-	$(BIN)/snakemake --cores $(CORES) $(if $(STUDY),--configfile "$(STUDY)")
+	$(BIN)/ulastudy run $(if $(STUDY),"$(STUDY)") --cores $(CORES)
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
@@ -31,7 +31,7 @@ benchmark: $(READY)
 
 published: $(READY)  ## Run the full study and refresh results/published/.
 	$(BIN)/python config/examples/export_breast_cancer.py
-	$(BIN)/snakemake --cores $(CORES) --configfile config/full.yaml
+	$(BIN)/ulastudy run config/full.yaml --cores $(CORES)
 	$(BIN)/ulastudy publish results/full results/published
 
 redraw: $(READY)  ## Redraw the published figures without simulating.

@@ -1,5 +1,6 @@
 """What several test files share."""
 
+import json
 import os
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from ulastudy.experiments.run import run_job
 from ulastudy.experiments.store import Store
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.study.design import Design
-from ulastudy.study.loading import parse_study
+from ulastudy.study.loading import load_study
 from ulastudy.targets.reference import reference_covariance
 
 ROOT = Path(__file__).parents[1]
@@ -41,9 +42,15 @@ def standard_error(result, name):
     return (result[f"{name}_high"] - result[f"{name}_low"]) / 3.92
 
 
+def study_from(folder, content):
+    """Through a file, as users give it. JSON is YAML too."""
+    (folder / "given.yaml").write_text(json.dumps(content))
+    return load_study(folder / "given.yaml")
+
+
 def simulate(folder, **sections):
     """Run a study's sampling jobs in this process. Returns its design and the store of results."""
-    design = Design(parse_study({"name": "test", **sections}, folder))
+    design = Design(study_from(folder, {"name": "test", **sections}))
     paths = {key: folder / job.path for key, job in design.jobs.items()}
     store = Store(paths.values())
     for key, job in design.jobs.items():
@@ -67,12 +74,12 @@ def command(program, *arguments):
     return [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
 
 
-def call(program, *arguments, cwd, status=0):
+def call(program, *arguments, cwd, status=0, variables=None):
     """Run `ulastudy` or `snakemake`, check its exit status, and return all that it printed."""
     done = subprocess.run(
         command(program, *arguments),
         cwd=cwd,
-        env=environment(),
+        env=environment() | (variables or {}),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

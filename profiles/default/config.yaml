@@ -6,8 +6,4 @@ rerun-incomplete: true
 keep-going: true
 # The default scheduler solves an integer program whenever a job ends; all jobs here take one core.
 scheduler: greedy
-# For figures and the report; the other rules declare their own.
-default-resources:
-  mem_mb: 2000
-  runtime: 30
-  disk_mb: 1000
+# No `default-resources` here: they would replace a site profile's account and partition.

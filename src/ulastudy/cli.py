@@ -30,6 +30,7 @@ def _parser() -> argparse.ArgumentParser:
             name, text, usage=f"ulastudy {name} [study.yaml] [--on-slurm] [--cores N] ..."
         )
         runner.add_argument("--on-slurm", action="store_true", help="submit the jobs to SLURM")
+        runner.add_argument("--slurm-account", metavar="NAME", help="the account that they charge")
     command("check", "validate a study and estimate its size").add_argument(
         "study", nargs="?", type=Path, default=DEFAULT_STUDY
     )
@@ -63,7 +64,8 @@ def main(argv: list[str] | None = None) -> None:
 def _dispatch(arguments: argparse.Namespace, others: list[str]) -> None:
     match arguments.command:
         case "run" | "resume":
-            _run(others, arguments.on_slurm, unlock=arguments.command == "resume")
+            unlock = arguments.command == "resume"
+            _run(others, arguments.on_slurm, arguments.slurm_account, unlock)
         case "check":
             from ulastudy.study.loading import load_study
             from ulastudy.study.size import size_report
@@ -88,34 +90,40 @@ def _dispatch(arguments: argparse.Namespace, others: list[str]) -> None:
 
 
 def _study_file(flags: list[str]) -> str | None:
-    """The first argument, or else a YAML file that does not follow `--configfile`."""
+    """The first argument, or else a YAML file that is not the value of a flag."""
     for before, flag in zip([None, *flags], flags, strict=False):
-        named = flag.lower().endswith((".yaml", ".yml")) and not (before or "").startswith(
-            "--configfile"
-        )
+        option = (before or "").startswith(("--configfile", "--profile", "--workflow-profile"))
+        named = flag.lower().endswith((".yaml", ".yml")) and not option
         if not flag.startswith("-") and (before is None or named):
             return flag
     return None
 
 
-def _run(flags: list[str], on_slurm: bool, unlock: bool) -> None:
-    from ulastudy.study.loading import load_study
-
-    command = [sys.executable, "-m", "snakemake"]
+def _run(flags: list[str], on_slurm: bool, account: str | None, unlock: bool) -> None:
+    """What Snakemake has no flag for reaches workflow/rules/common.smk in the environment."""
+    command = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
+    command += ["--workflow-profile", str(ROOT / "profiles/default")]
     if study := _study_file(flags):
         flags.remove(study)
-        if not {"--config", "-C"} & {*flags}:
-            load_study(study)  # Snakemake's own reader would not say where the YAML is broken
-        command += ["--configfile", str(Path(study).absolute())]
+        # Snakemake's own reader takes only UTF-8, and does not say where a file is broken.
+        os.environ["ULASTUDY_STUDY"] = str(Path(study).absolute())
     elif not any(flag.startswith("--configfile") for flag in flags):
         print("No study file was given, so this is the default study.", file=sys.stderr)
-    command += ["--profile", str(ROOT / "profiles/slurm")] if on_slurm else ["--cores", "all"]
-    command += ["--snakefile", str(ROOT / "Snakefile"), *flags]
+    if on_slurm:
+        command += ["--profile", str(ROOT / "profiles/slurm")]
+        if site := os.environ.get("SNAKEMAKE_PROFILE"):  # any --profile would hide it
+            command += ["--profile", site]
+    else:
+        command += ["--cores", "all"]
+    if account:
+        os.environ["ULASTUDY_SLURM_ACCOUNT"] = account
     for variable in "XDG_CACHE_HOME", "MPLCONFIGDIR":  # write nowhere else
         os.environ.setdefault(variable, str(Path(".snakemake/cache", variable.lower()).absolute()))
     if unlock:
-        subprocess.run([*command, "--unlock"], check=False)
-    os.execv(sys.executable, command)
+        resuming = os.environ | {"ULASTUDY_RESUME": "1"}
+        if status := subprocess.call([*command, "--unlock", *flags], env=resuming):
+            sys.exit(status)
+    os.execv(sys.executable, [*command, *flags])
 
 
 def _init(path: Path) -> None:

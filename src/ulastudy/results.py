@@ -15,6 +15,8 @@ from ulastudy.netcdf import read_dataset, write_csv, write_dataset
 from ulastudy.storage import PathLike, write_text
 from ulastudy.study.design import Design
 from ulastudy.study.jobs import Subject
+from ulastudy.study.model import Figures
+from ulastudy.study.outputs import OUTPUTS
 
 
 def write_errors(design: Design, store: Store, cells: PathLike, errors: PathLike) -> None:
@@ -66,8 +68,24 @@ def write_analysis(design: Design, store: Store, path: PathLike) -> None:
     write_dataset(path, analyse(design, store), design.study)
 
 
+def analyse(experiment: str, design: Design, store: Store, folder: Path) -> None:
+    paths = [folder / f"{name}.nc" for name in OUTPUTS[experiment].datasets]
+    if experiment == "covariance":
+        write_errors(design, store, folder / "cells", paths[0])
+        write_complexity(design, folder / "cells", *paths[1:])
+    else:
+        for path in paths:
+            write_analysis(design, store, path)
+
+
 def read_datasets(paths: Iterable[PathLike]) -> dict[str, xr.Dataset]:
     return {Path(path).stem: read_dataset(path) for path in paths if Path(path).suffix == ".nc"}
+
+
+def draw(experiment: str, datasets: list[Path], style: Figures, folder: Path) -> None:
+    from ulastudy.figures.draw import draw_figures
+
+    draw_figures(experiment, read_datasets(datasets), style, folder)
 
 
 def write_claims(datasets: Iterable[PathLike], csv: PathLike, markdown: PathLike) -> None:

@@ -11,7 +11,6 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainSerializer,
-    ValidationInfo,
 )
 
 
@@ -29,8 +28,8 @@ class Settings(BaseModel):
 
 
 def _number(value: Any) -> Any:
-    """YAML readers leave `1e4` as text, and turn `yes` into a bool that would pass for 1."""
-    if isinstance(value, bool):
+    """A whole number may be written as `1e4`, but a bool must not pass for 0 or 1."""
+    if isinstance(value, bool) or (isinstance(value, str) and value.lower() in {"true", "false"}):
         raise ValueError("write a number, not true or false")
     if isinstance(value, str) and re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+", value):
         return float(value)
@@ -47,8 +46,22 @@ def _as_list(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def _existing_file(path: Path, info: ValidationInfo) -> Path:
-    path = Path((info.context or {}).get("folder", "."), path.expanduser()).resolve()
+class TextFromFile(str):
+    """A value of a study file. If it is a path, it is relative to that file's `folder`."""
+
+    folder: Path
+
+    def __new__(cls, text: str, folder: Path = Path()) -> "TextFromFile":
+        value = super().__new__(cls, text)
+        value.folder = folder
+        return value
+
+
+def _existing_file(value: Any) -> Any:
+    if not isinstance(value, str | Path):
+        return value
+    folder = value.folder if isinstance(value, TextFromFile) else Path()
+    path = Path(folder, Path(value).expanduser()).resolve()
     if not path.is_file():
         raise ValueError(f"there is no file {path}; paths are relative to the study file")
     return path
@@ -76,4 +89,4 @@ Count = Annotated[int, Field(ge=1), Numeric]
 Several = Annotated[int, Field(ge=2), Numeric]
 Name = Annotated[str, AfterValidator(_safe_name)]
 # Results record a file by its name alone, so that they do not depend on where the study lives.
-File = Annotated[Path, AfterValidator(_existing_file), PlainSerializer(lambda path: path.name)]
+File = Annotated[Path, BeforeValidator(_existing_file), PlainSerializer(lambda path: path.name)]

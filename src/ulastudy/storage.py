@@ -36,7 +36,7 @@ def write_text(path: PathLike, text: str) -> None:
 
 def write_if_changed(path: Path, text: str) -> None:
     """Leave an equal file untouched, so that nothing downstream reruns."""
-    if not path.exists() or path.read_text(encoding="utf-8") != text:
+    if not path.exists() or path.read_bytes() != text.encode():
         write_text(path, text)
 
 

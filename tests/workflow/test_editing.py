@@ -86,7 +86,7 @@ def test_an_edit_that_was_only_tried_does_not_block_publishing(edit):
 
 def test_restyling_only_redraws(edit):
     planned = job_counts(run(edit("seed: 1", "seed: 1\nfigures: {width: 5}"), "--dry-run"))
-    assert set(planned) == {"figures_covariance", "html_report", "study", "total"}
+    assert set(planned) == {"figures_covariance", "html_report", "finish", "study", "total"}
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_an_edit_reruns_exactly_what_depends_on_it(edit, old, new, counts):
         )
         == counts
     )
-    assert planned["errors"] == planned["complexity"] == 1
+    assert planned["analyse_covariance"] == 1
 
 
 def test_swapping_a_value_keeps_the_other_cells_and_leaves_nothing_stale(edit, finished):
@@ -173,12 +173,58 @@ def test_the_library_gives_the_workflows_numbers_and_another_seed_none_of_them(f
     assert (other != expected).all()
 
 
-def test_the_workflow_imports_as_a_module(edit):
-    folder = edit("d: [2]", "d: [2, 3]")
+def test_a_rerun_leaves_users_files_among_its_own(edit):
+    folder = edit("0.1, 0.2", "0.1")
+    results = folder / "results/tiny"
+    names = "cells/mine.nc", "cells/old/notes.txt", "targets/mine.nc", "figures/mine.png", "mine.nc"
+    for path in (results / name for name in names):
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("mine")
+    run(folder)
+    assert [(results / name).read_text() for name in names] == ["mine"] * len(names)
+    assert len(list(results.glob("cells/*_eta*.nc"))) == 2
+
+
+def test_results_without_a_list_of_their_files_or_without_work_are_still_ours(edit, finished):
+    folder = edit("seed", "seed")
+    for name in ".ulastudy", "work":
+        shutil.rmtree(folder / "results/tiny" / name)
+    assert sampling(run(folder, "--dry-run"))["simulate_ula"] == 4
+    (folder / "study.yaml").write_text(f"{STUDY}decomposition:\n")
+    (folder / "results/tiny/decomposition.nc").write_text("mine")
+    assert "tiny/decomposition.nc" in call("ulastudy", "run", "study.yaml", cwd=folder, status=1)
+
+
+def test_damaged_results_are_named_and_computed_again(edit, finished):
+    folder = edit("seed", "seed")
+    work = folder / "results/tiny/work"
+    cut, empty, flipped = (min(work.glob(f"{kind}/*")) for kind in ("ula", "plan", "reference"))
+    cut.write_bytes(cut.read_bytes()[:700])
+    empty.write_bytes(b"")
+    flipped.write_bytes(flipped.read_bytes().replace(b"<f8", b"<i8"))
+    (work / "manifest.json").write_bytes(b"\xff")
+    printed = run(folder)
+    for path in cut, empty, flipped:
+        assert f"{path.name} is damaged" in printed
+    xr.testing.assert_identical(errors(folder), errors(finished))
+
+
+def test_a_module_follows_its_study_file_and_retires_what_it_no_longer_writes(edit):
+    folder = edit("seed", "seed")
     (folder / "Snakefile").write_text(
-        f'configfile: "study.yaml"\n'
+        f'configfile: "config/mine.yaml"\n'
         f'module ula:\n    snakefile: "{ROOT}/workflow/Snakefile"\n    config: config\n'
         f"use rule * from ula as ula_*\n"
     )
-    call("snakemake", "--cores", 2, "results/tiny/errors.nc", cwd=folder)
-    assert errors(folder).d.values.tolist() == [2, 3]
+    study = "name: tiny\ntargets:\n  2026-01-02: {family: gaussian, covariance: c.csv}\n"
+    study += "ingredients: {steps: 1, eta_beta: 0.5, offset: 0}\n"
+    (folder / "config").mkdir()
+    (folder / "config/c.csv").write_text("2,0\n0,1\n")
+    (folder / "c.csv").write_text("1\n")
+    (folder / "config/mine.yaml").write_text(f"{study}seed: 1\nseed: 2\n")
+    assert "`seed` is repeated" in call("snakemake", "--cores", 2, cwd=folder, status=1)
+    (folder / "config/mine.yaml").write_text(study)
+    call("snakemake", "--cores", 2, "results/tiny/ingredients.nc", cwd=folder)
+    found = xr.load_dataset(folder / "results/tiny/ingredients.nc")
+    assert (found.target.item(), found.d.item()) == ("2026-01-02", 2)
+    assert not (folder / "results/tiny/errors.nc").exists()

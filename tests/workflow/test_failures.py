@@ -54,6 +54,48 @@ def test_an_interrupted_run_keeps_its_work_and_ends_the_same(sign, again, uninte
     assert first.stat().st_mtime_ns == stamp
 
 
+def test_resume_leaves_a_live_run_alone(uninterrupted, tmp_path):
+    (tmp_path / "study.yaml").write_text(STUDY)
+    options = {"cwd": tmp_path, "env": environment(), "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command("ulastudy", "run", *RUN), **options) as process:
+        assert any("rule simulate_ula:" in line for line in process.stderr)
+        process.send_signal(signal.SIGSTOP)  # so that it cannot end before the attempt does
+        try:
+            printed = call("ulastudy", "resume", *RUN, cwd=tmp_path, status=1)
+            locks = list(tmp_path.glob(".snakemake/locks/*"))
+        finally:
+            process.send_signal(signal.SIGCONT)
+        process.communicate()
+    assert f"still alive (process {process.pid})" in printed
+    assert locks
+    xr.testing.assert_identical(xr.load_dataset(tmp_path / "results/s/errors.nc"), uninterrupted)
+
+
+def test_resume_does_not_guess_about_another_machine(tmp_path):
+    (tmp_path / ".snakemake/ulastudy/runs").mkdir(parents=True)
+    (tmp_path / ".snakemake/ulastudy/runs/123@0@login2").touch()
+    printed = call("ulastudy", "resume", "--directory", tmp_path, cwd=tmp_path.parent, status=1)
+    assert "process 123 on login2" in printed
+
+
+@pytest.mark.parametrize("name", ["errors.nc", "figures", "report.html/mine.txt"])
+def test_a_users_file_in_the_place_of_an_output_stops_the_run(name, tmp_path):
+    (tmp_path / "study.yaml").write_text(STUDY)
+    mine = tmp_path / "results/s" / name
+    mine.parent.mkdir(parents=True)
+    mine.write_text("mine")
+    printed = call("ulastudy", "run", "study.yaml", cwd=tmp_path, status=1)
+    assert f"results/s/{name.split('/')[0]}. Move that away" in printed
+    assert [path for path in tmp_path.glob("results/**/*") if path.is_file()] == [mine]
+
+
+def test_a_name_is_ours_only_once_we_have_written_it(tmp_path):
+    (tmp_path / "study.yaml").write_text("name: s\nburn_in: {d: 4, eta: 0.1, chains: 1024}")
+    call("ulastudy", "run", "study.yaml", "results/s/burn_in.nc", cwd=tmp_path)
+    (tmp_path / "results/s/summary.txt").write_text("mine")
+    assert "summary.txt" in call("ulastudy", "run", "study.yaml", cwd=tmp_path, status=1)
+
+
 def test_a_full_disk_leaves_no_truncated_file(tmp_path):
     """A limit on file size makes writes fail partway, as a full disk does."""
     grid = "{d: 2, eta: 0.1, m: {from: 0, to: 60, step: 1}, n: [2, 3, 4], N: 2}"

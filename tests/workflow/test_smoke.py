@@ -1,7 +1,9 @@
 """config/smoke.yaml through the real workflow, and what users then do with its results."""
 
+import hashlib
 import json
 import re
+import shutil
 
 import pandas as pd
 import pytest
@@ -9,6 +11,8 @@ import xarray as xr
 from helpers import ROOT, call
 
 from ulastudy.analysis.statements import STATEMENTS
+from ulastudy.errors import InputError
+from ulastudy.report.publish import publish
 from ulastudy.study.outputs import FIGURE_SUFFIXES, OUTPUTS
 
 SMOKE = ROOT / "config/smoke.yaml"
@@ -103,7 +107,65 @@ def test_a_published_copy_redraws_the_same_figures_on_its_own(run, tmp_path):
     assert [path.name for path in drawn if path.read_bytes() != drawn[path]] == []
 
 
-def test_publishing_never_overwrites_other_files(run, tmp_path):
-    (tmp_path / "mine.csv").write_text("keep")
-    assert "holds other files" in call("ulastudy", "publish", run[0], ".", cwd=tmp_path, status=1)
-    assert (tmp_path / "mine.csv").read_text() == "keep"
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def results(run, tmp_path):
+    return shutil.copytree(run[0], tmp_path / "results")
+
+
+def test_publishing_again_replaces_and_retires_only_what_was_published(results, tmp_path):
+    copy = tmp_path / "copy"
+    (results / "mine.nc").write_text("not a result")
+    publish(results, copy)
+    record = json.loads((copy / "provenance.json").read_text())
+    (copy / "retired.csv").write_text("old")
+    record["files"]["retired.csv"] = hashlib.sha256(b"old").hexdigest()
+    (copy / "provenance.json").write_text(json.dumps(record))
+    (copy / "figures/old").mkdir()
+    for name in "a.csv", "b.nc", "figures/mine.png", "figures/old/gap.png":
+        (copy / name).write_text("mine")
+    before = contents(copy)
+    publish(results, copy)
+    assert before.keys() - contents(copy).keys() == {copy / "retired.csv"}
+    assert list(contents(copy).values()).count(b"mine") == 4
+    assert not (copy / "mine.nc").exists()
+
+
+def retouch_a_published_figure(results, copy):
+    publish(results, copy)
+    (copy / "figures/gap.pdf").write_text("retouched")
+
+
+def mix_in_another_run(results, copy):
+    dataset = xr.load_dataset(results / "fits.nc")
+    dataset.assign_attrs(study='{"name": "smoke"}').to_netcdf(results / "fits.nc")
+
+
+def holding(name, text):
+    return lambda results, copy: (copy / name).write_text(text)
+
+
+@pytest.mark.parametrize(
+    ("prepare", "message"),
+    [
+        (holding("claims.csv", "mine"), "holds other files"),
+        (holding("provenance.json", '{"author": "me"}'), "is not a publication's"),
+        (holding("provenance.json", "[oops"), "is not a publication's"),
+        (retouch_a_published_figure, "did not write: .*gap.pdf"),
+        (lambda results, copy: (results / "errors.nc").unlink(), "errors.nc is missing"),
+        (lambda results, copy: (results / "tails.nc").write_text(""), "tails.nc"),
+        (mix_in_another_run, "fits.nc is from another version"),
+        (lambda results, copy: copy.rmdir() or copy.symlink_to(results), "the study's own folder"),
+        (lambda results, copy: copy.rmdir() or copy.write_text("mine"), "did not write: .*copy"),
+    ],
+)
+def test_a_refused_publication_changes_nothing(prepare, message, results, tmp_path):
+    (tmp_path / "copy").mkdir()
+    prepare(results, tmp_path / "copy")
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match=message):
+        publish(results, tmp_path / "copy")
+    assert contents(tmp_path) == before

@@ -5,50 +5,51 @@ rule reference:
     input:
         needs_of,
     output:
-        f"{WORK}/reference/{{key}}.npz",
+        f"{WORKSPACE.work}/reference/{{key}}.npz",
     log:
-        f"{RESULTS}/logs/{{key}}.log",
+        WORKSPACE.log("{key}"),
     # The covariance experiment's analysis is the longest serial stretch, so its jobs go first.
     priority: 1
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=lambda wildcards: WORKSPACE.megabytes(wildcards.key),
-        runtime=lambda wildcards: WORKSPACE.minutes(wildcards.key),
+        **SITE,
+        mem_mb=resource_of("mem_mb"),
+        runtime=resource_of("runtime"),
     params:
-        job=job_of,
-    script:
-        "../scripts/sample.py"
+        command=command_for(),
+    shell:
+        "{params.command}"
 
 
 use rule reference as pilot with:
     output:
-        f"{WORK}/plan/{{key}}.json",
+        f"{WORKSPACE.work}/plan/{{key}}.json",
 
 
 use rule reference as simulate_ula with:
     output:
-        f"{WORK}/ula/{{key}}.npz",
+        f"{WORKSPACE.work}/ula/{{key}}.npz",
 
 
 use rule reference as simulate_ep with:
     output:
-        f"{WORK}/ep/{{key}}.npz",
+        f"{WORKSPACE.work}/ep/{{key}}.npz",
 
 
 use rule reference as simulate_pooled with:
     output:
-        f"{WORK}/pooled/{{key}}.npz",
+        f"{WORKSPACE.work}/pooled/{{key}}.npz",
 
 
 use rule reference as simulate_ridge with:
     output:
-        f"{WORK}/ridge/{{key}}.npz",
+        f"{WORKSPACE.work}/ridge/{{key}}.npz",
     priority: 0
 
 
 use rule reference as simulate_tails with:
     output:
-        f"{WORK}/tails/{{key}}.npz",
+        f"{WORKSPACE.work}/tails/{{key}}.npz",
     priority: 0

@@ -18,7 +18,7 @@ from ulastudy.storage import PathLike, write_text
 
 
 def write_report(
-    inputs: Iterable[PathLike], logs: Mapping[str, str], report: PathLike, summary: PathLike
+    inputs: Iterable[PathLike], logs: Mapping[Path, str], report: PathLike, summary: PathLike
 ) -> None:
     """From NetCDF and PNG files. `logs` maps each job's log file to its kind."""
     paths = [Path(path) for path in inputs]
@@ -82,10 +82,10 @@ def _fits(datasets: Datasets) -> pd.DataFrame:
     )
 
 
-def _runtimes(logs: Mapping[str, str]) -> pd.DataFrame:
+def _runtimes(logs: Mapping[Path, str]) -> pd.DataFrame:
     seconds = defaultdict[str, list[float]](list)
     for path, kind in logs.items():
-        if (found := logged_seconds(Path(path))) is not None:
+        if (found := logged_seconds(path)) is not None:
             seconds[kind].append(found)
     rows = ((kind, len(each), round(sum(each)), max(each)) for kind, each in seconds.items())
     return pd.DataFrame(rows, columns=["kind", "jobs", "seconds in all", "longest"])

@@ -4,18 +4,57 @@ import json
 import os
 import platform
 import shutil
+import tempfile
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, Field, ValidationError
 
 from ulastudy.errors import InputError
 from ulastudy.figures.draw import draw_figures
+from ulastudy.netcdf import read_dataset
 from ulastudy.results import read_datasets
-from ulastudy.storage import write_text
+from ulastudy.runner.ownership import remove_files, require_room
+from ulastudy.storage import replacing, write_text
+from ulastudy.study.jobs import file_digest
 from ulastudy.study.model import Figures
 from ulastudy.study.outputs import OUTPUTS
-from ulastudy.study.workspace import holds_current_results
+from ulastudy.study.steps import dataset_files, summary_files
+from ulastudy.study.workspace import MANIFEST, STYLE, files_by_record, holds_current_results
 
 _RECORD = "provenance.json"
-_COPIED = "*.nc", "*.csv", "claims.md", "summary.txt", "figures/*"
+
+
+class _Provenance(BaseModel):
+    study: str
+    seed: str
+    versions: str
+    hardware: str
+    figures: Figures
+    files: dict[Annotated[str, Field(pattern=r"^(figures/)?\w[\w.]*$")], str] | None = None
+    """The SHA-256 of every file that was published."""
+
+    def write(self, folder: Path) -> None:
+        write_text(folder / _RECORD, self.model_dump_json(indent=2) + "\n")
+
+
+def _read_provenance(folder: Path, mend: str) -> _Provenance:
+    try:
+        record = _Provenance.model_validate_json((folder / _RECORD).read_bytes())
+    except OSError:
+        raise InputError(f"{folder} has no {_RECORD}; {mend}") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = " ".join([".".join(map(str, first["loc"])), first["msg"]]).strip()
+        raise InputError(f"{folder / _RECORD} is not a publication's ({cause}); {mend}") from None
+    if record.files is None:  # format 1 allows a record without the list
+        paths = {name: folder / name for name in _published(files_by_record(folder))}
+        record.files = {name: file_digest(path) for name, path in paths.items() if path.is_file()}
+    return record
+
+
+def _published(names: set[str]) -> list[str]:
+    return sorted(names - {"report.html"})
 
 
 def _processor() -> str:
@@ -25,34 +64,75 @@ def _processor() -> str:
     return f"{next(names, platform.processor())}, {os.cpu_count()} cores, {platform.machine()}"
 
 
-def publish(results: Path, destination: Path) -> None:
-    """Copy the summaries, claims and figures; only an earlier publication is overwritten."""
+def _copy_into(
+    destination: Path, source: Path, names: list[str], record: _Provenance, retire: bool
+) -> None:
+    """Replace only files that are just as they were published, and list the new ones.
+
+    With `retire`, such files go if they are not among `names`.
+    """
+    listed, new = record.files or {}, {name: file_digest(source / name) for name in names}
+    present = [name for name in listed | new if (destination / name).is_file()]
+    owned = {
+        name
+        for name in present
+        if file_digest(destination / name) in (listed.get(name), new.get(name))
+    }
+    require_room(destination, names, owned, mend="use another folder")
+    record.write(destination)  # first, so that an interrupted copy can be repeated
+    for name in names:
+        with replacing(destination / name) as temporary:
+            shutil.copyfile(source / name, temporary)
+    if retire:
+        remove_files(destination, owned - new.keys())
+    record.files = new if retire else listed | new
+    record.write(destination)
+
+
+def _finished_files(results: Path) -> list[str]:
+    """What there is to publish, if every file is there and comes from the same run."""
     if not holds_current_results(results):
         raise InputError(f"{results} holds no finished, current study; run it first")
-    if any(destination.glob("*")) and not (destination / _RECORD).exists():
-        raise InputError(f"{destination} holds other files; choose an empty folder")
-    for path in (path for pattern in _COPIED for path in list(destination.glob(pattern))):
-        path.unlink()
-    (destination / "figures").mkdir(parents=True, exist_ok=True)
-    for path in (path for pattern in _COPIED for path in results.glob(pattern)):
-        shutil.copyfile(path, destination / path.relative_to(results))
-    notes = next(iter(read_datasets(sorted(results.glob("*.nc"))[:1]).values())).attrs
-    record = {
-        "study": json.loads(notes["study"])["name"],
-        "seed": notes["seed"],
-        "versions": f"{notes['versions']}, Python {platform.python_version()}",
-        "hardware": _processor(),
-        "figures": json.loads((results / "work/style.json").read_text(encoding="utf-8"))["figures"],
-    }
-    write_text(destination / _RECORD, json.dumps(record, indent=2) + "\n")
+    study = json.loads((results / MANIFEST).read_bytes())["study"]
+    names = _published(set(summary_files(study)))
+    for path in (results / name for name in names):
+        if not path.is_file():
+            raise InputError(f"{path} is missing; run the study again first")
+        if path.suffix == ".nc" and json.loads(read_dataset(path).attrs["study"]) != study:
+            raise InputError(f"{path} is from another version of the study; run it again first")
+    return names
+
+
+def publish(results: Path, destination: Path) -> None:
+    """Copy the summaries, claims and figures to a new folder, or over an earlier publication."""
+    names = _finished_files(results)
+    if destination.resolve() == results.resolve():
+        raise InputError(f"{destination} is the study's own folder; choose another")
+    earlier: dict[str, str] | None = {}
+    if any(destination.glob("[!.]*")):
+        mend = "it holds other files, so choose an empty folder"
+        earlier = _read_provenance(destination, mend).files
+    notes = read_dataset(results / next(name for name in names if name.endswith(".nc"))).attrs
+    record = _Provenance(
+        study=json.loads(notes["study"])["name"],
+        seed=notes["seed"],
+        versions=f"{notes['versions']}, Python {platform.python_version()}",
+        hardware=_processor(),
+        figures=json.loads((results / STYLE).read_bytes())["figures"],
+        files=earlier,
+    )
+    _copy_into(destination, results, names, record, retire=True)
 
 
 def redraw(folder: Path) -> None:
     """Draw a published folder's figures again, in the style that its provenance.json gives."""
-    if not (folder / _RECORD).exists():
-        raise InputError(f"{folder} has no {_RECORD}; give a folder that `ulastudy publish` wrote")
-    style = Figures(**json.loads((folder / _RECORD).read_text(encoding="utf-8"))["figures"])
-    for experiment, outputs in OUTPUTS.items():
-        paths = [folder / f"{name}.nc" for name in outputs.datasets]
-        if all(path.exists() for path in paths):
-            draw_figures(experiment, read_datasets(paths), style, folder / "figures")
+    record = _read_provenance(folder, mend="give a folder that `ulastudy publish` wrote")
+    with tempfile.TemporaryDirectory() as name:
+        drawn = Path(name)
+        for experiment in OUTPUTS:
+            files = dataset_files(experiment)
+            if set(files) & set(record.files or ()):
+                datasets = read_datasets(folder / file for file in files)
+                draw_figures(experiment, datasets, record.figures, drawn / "figures")
+        names = sorted(f"figures/{path.name}" for path in drawn.glob("figures/*"))
+        _copy_into(folder, drawn, names, record, retire=False)

@@ -1,16 +1,13 @@
-"""Reading a study file, with all of its problems reported at once."""
+"""Checking a study, with all of its problems reported at once."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
-from ruamel.yaml import YAML
-from ruamel.yaml.constructor import DuplicateKeyError
-from ruamel.yaml.error import YAMLError
 
 from ulastudy.errors import InputError
+from ulastudy.study.document import Document, read_document
 from ulastudy.study.limits import past_limits
 from ulastudy.study.model import Study
 from ulastudy.study.problems import Key, Problem, describe
@@ -19,43 +16,24 @@ from ulastudy.study.review import review
 _MOST_SHOWN = 20
 
 
-def load_study(path: Path | str, overrides: Mapping[str, Any] | None = None) -> Study:
-    """Read and check a study file; `overrides` are merged into it first."""
-    path = Path(path)
-    reader, problems = YAML(typ="safe", pure=True), []
-    try:
-        try:
-            document = reader.load(path)
-        except DuplicateKeyError as error:
-            key, line = error.problem.split('"')[1], error.problem_mark.line + 1
-            problems.append(Problem((), f"line {line}: the key `{key}` is repeated; keep one"))
-            reader = YAML(typ="safe", pure=True)
-            reader.allow_duplicate_keys = True
-            document = reader.load(path)
-    except OSError as error:
-        raise InputError(f"Cannot read the study file {path}: {error.strerror}") from None
-    except (YAMLError, ValueError) as error:
-        raise InputError(f"{path.name} is not valid UTF-8 YAML: {error}") from None
-    if not isinstance(document, dict):
-        raise InputError(
-            f"{path.name} holds no `key: value` pairs; `ulastudy init` writes a starter"
-        )
-    return parse_study(_merged(document, overrides or {}), path.parent, path.name, problems)
+def load_study(path: Path | str) -> Study:
+    return parse_study(read_document([Path(path)]))
 
 
-def parse_study(
-    document: Mapping[str, Any],
-    folder: Path,
-    source: str = "The study",
-    known: list[Problem] | None = None,
-) -> Study:
-    """Check a study given as a mapping, whose paths are relative to `folder`."""
-    remaining = json.loads(json.dumps(document, default=str))
-    problems, removed, study = list(known or ()), list[Key](), None
+def _editable_copy(content: Any) -> Any:
+    if not isinstance(content, Mapping):
+        return content
+    return {str(key): _editable_copy(value) for key, value in content.items()}
+
+
+def parse_study(document: Document) -> Study:
+    remaining = _editable_copy(document.content)
+    problems = [Problem((), complaint) for complaint in document.repeats]
+    removed, study = list[Key](), None
     # Each faulty key is set aside, so that the rest of the file gets every check in the same pass.
     while study is None and () not in removed:
         try:
-            study = Study.model_validate(remaining, context={"folder": folder})
+            study = Study.model_validate(remaining)
         except ValidationError as error:
             found = [describe(details, remaining) for details in error.errors()]
             problems += _not_caused_by(removed, found)
@@ -67,16 +45,9 @@ def parse_study(
     if problems or study is None:
         lines = list(dict.fromkeys(map(str, problems)))
         more = [f"and {len(lines) - _MOST_SHOWN} more"] if len(lines) > _MOST_SHOWN else []
-        raise InputError("\n  ".join([f"{source} cannot be run:", *lines[:_MOST_SHOWN], *more]))
+        heading = f"{document.source} cannot be run:"
+        raise InputError("\n  ".join([heading, *lines[:_MOST_SHOWN], *more]))
     return study
-
-
-def _merged(base: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
-    for key, value in overrides.items():
-        both = isinstance(value, Mapping) and isinstance(base.get(key), dict)
-        merged[key] = _merged(base[key], value) if both else value
-    return merged
 
 
 def _set_aside(document: dict[str, Any], key: Key) -> Key:

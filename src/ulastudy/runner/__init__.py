@@ -1,0 +1,1 @@
+"""Running work and keeping its files. Nothing here knows an experiment."""

@@ -1,0 +1,62 @@
+"""Awkward folders, and jobs that start long after their run did."""
+
+import json
+import os
+import subprocess
+import sysconfig
+import venv
+
+import pytest
+import xarray as xr
+from helpers import ROOT, call, environment
+
+STUDY = "name: s\nburn_in: {d: 4, eta: 0.1, chains: 1024}\n"
+WANTED = "results/s/burn_in.nc"
+
+
+def test_python_under_a_path_with_a_space_and_a_file_named_default(tmp_path):
+    folder = tmp_path / "it's my checkout"
+    venv.create(folder / "venv", symlinks=True)
+    (folder / "study.yaml").write_text(STUDY)
+    (folder / "default").write_text("- mine\n")
+    packages = os.pathsep.join([str(ROOT / "src"), sysconfig.get_path("purelib")])
+    program = "from ulastudy.cli import main; main()"
+    subprocess.check_call(
+        [folder / "venv/bin/python", "-c", program, "run", "study.yaml", WANTED],
+        cwd=folder,
+        env=environment() | {"PYTHONPATH": packages},
+    )
+    assert xr.load_dataset(folder / WANTED).d == 4
+
+
+def on_a_mock_cluster(folder, before_each_job, *flags, variables=None):
+    """Runs each job in a Snakemake of its own, as a cluster does. Returns what each declared."""
+    (folder / "study.yaml").write_text(STUDY)
+    (folder / "submit.sh").write_text(
+        f'{before_each_job}\ncat "$1" >> jobs.txt\nsh "$1" >&2\necho 1'
+    )
+    cluster = "--executor", "cluster-generic", "--cluster-generic-submit-cmd", "sh submit.sh"
+    quick = "--jobs", 2, "--seconds-between-status-checks", 1
+    call(*flags, *cluster, *quick, cwd=folder, variables=variables)
+    lines = (folder / "jobs.txt").read_text().splitlines()
+    return [json.loads(line.split("=", 1)[1]) for line in lines if line.startswith("# properties")]
+
+
+@pytest.mark.parametrize("edit", ["name: other\nburn_in: {d: 8}", "name: [half"])
+def test_queued_jobs_keep_the_study_that_their_run_began_with(edit, tmp_path):
+    (tmp_path / "edited.yaml").write_text(edit)
+    run = "snakemake", WANTED, "--snakefile", ROOT / "Snakefile", "--configfile", "study.yaml"
+    on_a_mock_cluster(tmp_path, "cp edited.yaml study.yaml", *run)
+    assert xr.load_dataset(tmp_path / WANTED).d == 4
+
+
+def test_a_site_profiles_partition_and_the_account_reach_every_job(tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/config.yaml").write_text("default-resources: {slurm_partition: short}")
+    run = "ulastudy", "run", "study.yaml", WANTED, "--on-slurm", "--slurm-account", "12-3"
+    jobs = on_a_mock_cluster(tmp_path, "", *run, variables={"SNAKEMAKE_PROFILE": "site"})
+    assert [job["rule"] for job in jobs] == ["simulate_ridge", "analyse_burn_in"]
+    for resources in (job["resources"] for job in jobs):
+        assert (resources["slurm_account"], resources["slurm_partition"]) == ("12-3", "short")
+        assert resources["mem_mb"] > 600
+        assert resources["runtime"] >= 5

@@ -1,0 +1,57 @@
+# Which study runs. Only the main process reads it; jobs get what that process froze.
+
+import os
+import sys
+from pathlib import Path
+
+from snakemake.settings.types import ConfigSettings
+from ulastudy.bundle import DEFAULT_STUDY, ROOT
+from ulastudy.errors import InputError
+from ulastudy.runner.live_runs import register_this_run, require_no_live_run
+from ulastudy.runner.tasks import thaw
+from ulastudy.study.document import Document, read_document, trace_to_files
+from ulastudy.study.loading import parse_study
+from ulastudy.study.workspace import Workspace
+
+
+def study_document():
+    """The files are read again, as Snakemake's reader respells names and allows repeated keys."""
+    from_flags = list(workflow.overwrite_configfiles)
+    files = [Path(path) for path in workflow.configfiles[len(from_flags) :]]
+    files += from_flags
+    settings = workflow.config_settings
+    if workflow.modifier.is_main_snakefile():
+        if from_command := os.environ.get("ULASTUDY_STUDY"):
+            files.insert(0, Path(from_command))
+        return read_document(files or [DEFAULT_STUDY], settings.config_args)
+    if not files:
+        return Document(config)
+    as_read = ConfigSettings(settings.config, files).overwrite_config
+    return trace_to_files(config, as_read, read_document(files, settings.config_args))
+
+
+def prepared_workspace():
+    try:
+        if os.environ.get("ULASTUDY_RESUME"):
+            require_no_live_run()
+        workspace = Workspace(parse_study(study_document()))
+        register_this_run()
+        return workspace, workspace.prepare()
+    except InputError as error:
+        sys.exit(str(error))
+
+
+# A workflow may import this one several times, with a study for each.
+FROZEN_VARIABLE = f"ULASTUDY_FROZEN_{len(workflow.envvars)}"
+
+if workflow.is_main_process:
+    WORKSPACE, FROZEN = prepared_workspace()
+    os.environ[FROZEN_VARIABLE] = str(FROZEN)
+    if Path(workflow.main_snakefile).resolve().parent in (ROOT, ROOT / "workflow"):
+        # Otherwise Snakemake would read them in every cluster job, even half edited.
+        workflow.config_settings.configfiles = []
+else:
+    FROZEN = Path(os.environ[FROZEN_VARIABLE])
+    WORKSPACE = thaw(FROZEN, "workspace")
+
+workflow.register_envvars(FROZEN_VARIABLE)
