@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from ulastudy.sampling.kernel import LANES, ROUND
+from ulastudy.sampling.box_muller import LANES, ROUND, fill_normal_with_numpy
+from ulastudy.sampling.kernel import load_kernel
 from ulastudy.sampling.noise import Stream
 
 
@@ -28,7 +29,15 @@ def box_muller_in_float64(words):
     return np.hstack([radius * np.cos(angle), radius * np.sin(angle)])
 
 
-def test_each_lane_is_numpys_sfc64_and_the_transform_matches_float64():
+@pytest.fixture(params=["compiled", "NumPy"])
+def each_way(request, monkeypatch):
+    if request.param == "compiled":
+        assert load_kernel("float32") is not None
+    else:
+        monkeypatch.setattr("ulastudy.sampling.noise.load_kernel", lambda dtype: None)
+
+
+def test_each_lane_is_numpys_sfc64_and_the_transform_matches_float64(each_way):
     stream, rounds = Stream("words"), 4000
     words, final = numpy_words(stream.lanes[:4].copy(), rounds)
     normals = stream.normal((rounds, ROUND), np.float32)
@@ -36,7 +45,7 @@ def test_each_lane_is_numpys_sfc64_and_the_transform_matches_float64():
     np.testing.assert_allclose(normals, box_muller_in_float64(words), rtol=0, atol=3e-6)
 
 
-def test_the_tails_end_at_6_76_and_the_other_extreme_is_finite():
+def test_the_tails_end_at_6_76_and_the_other_extreme_is_finite(each_way):
     stream = Stream()
     stream.lanes[:] = 0
     assert stream.normal((ROUND,), np.float32).max() == pytest.approx(np.sqrt(2 * 33 * np.log(2)))
@@ -49,6 +58,18 @@ def test_the_tails_end_at_6_76_and_the_other_extreme_is_finite():
 def test_any_length_and_dtype_gives_the_start_of_one_sequence(size, dtype):
     whole = Stream("prefix").normal((3 * ROUND,), np.float32, 0.5)
     np.testing.assert_allclose(Stream("prefix").normal((size,), dtype, 0.5), whole[:size], 1e-6)
+
+
+@given(st.lists(st.integers(0, 200 * ROUND), max_size=4), st.sampled_from([np.float32, np.float64]))
+def test_numpy_follows_the_compiled_kernel_from_draw_to_draw(sizes, dtype):
+    assert load_kernel(np.dtype(dtype).name) is not None
+    compiled, lanes = Stream("both"), Stream("both").lanes
+    for size in sizes:
+        out = np.empty((size, 2), dtype)
+        fill_normal_with_numpy(lanes, out, 0.5)
+        # Each is within 3e-6 of the exact transform at scale 1.
+        np.testing.assert_allclose(out, compiled.normal(out.shape, dtype, 0.5), rtol=0, atol=3e-6)
+        np.testing.assert_array_equal(lanes[:4], compiled.lanes[:4])
 
 
 def test_different_labels_share_no_draws():

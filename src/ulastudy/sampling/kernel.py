@@ -4,10 +4,17 @@ Numba's own cache needs Numba, whose start-up takes longer than most jobs' sampl
 """
 
 import ctypes
+import errno
 import hashlib
+import logging
+import os
+import subprocess
+import sys
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -15,51 +22,116 @@ from platformdirs import user_cache_path
 
 from ulastudy.storage import replacing
 
-LANES = 256
-ROUND = 2 * LANES  # normals from one word of each lane
+# The addresses of the state, its latest words, a spare round and the output; the size; the scale.
+Kernel = Callable[[int, int, int, int, int, float], None]
+SYMBOL = "fill_normal"
 
-_SYMBOL = "fill_normal"
 _SIGNATURE = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4, ctypes.c_int64, ctypes.c_float)
-
-
-def _machine_code(dtype: str, llvm: Any, machine: Any) -> bytes:
-    from ulastudy.sampling.box_muller import compiled
-
-    function = compiled(dtype)
-    module = llvm.parse_assembly(function.inspect_llvm())
-    module.get_function(function.native_name).name = _SYMBOL
-    return bytes(machine.emit_object(module))
+_SOURCES = "box_muller.py", "compiler.py", "kernel.py"
+_CHECKSUM_SIZE = hashlib.sha256().digest_size
 
 
 @cache
-def load_kernel(dtype: str) -> Callable[[int, int, int, int, int, float], None]:
-    """`box_muller._fill_normal`, which takes the addresses of its arrays."""
+def load_kernel(dtype: str) -> Kernel | None:
+    """`compiler._fill_normal` for outputs of this dtype, or None if it cannot be had here."""
+    try:
+        return _executable(_machine_code(dtype))
+    except Exception as error:  # a broken compiler can raise anything
+        _say_once(
+            f"Sampling is slower, because its noise could not be compiled ({error}). "
+            "The numbers are the same up to rounding. To mend it, reinstall numba and llvmlite."
+        )
+        return None
+
+
+@cache
+def _say_once(message: str) -> None:
+    logging.getLogger(__name__).warning(message)
+
+
+def _processor() -> dict[str, str]:
+    import llvmlite.binding as llvm
+
+    return {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
+
+
+def this_machine() -> Any:
+    """LLVM's code generator for this processor."""
     import llvmlite.binding as llvm
 
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    host = {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
-    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-        **host, opt=3, jit=True
-    )
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    return target.create_target_machine(**_processor(), opt=3, jit=True)
 
-    source = [
-        Path(__file__).with_name(name).read_bytes() for name in ("kernel.py", "box_muller.py")
-    ]
-    key = hashlib.sha256(
-        repr((dtype, host, machine.triple, llvm.llvm_version_info, source)).encode()
-    )
-    path = user_cache_path("ulastudy") / f"{key.hexdigest()[:32]}.o"
-    if path.exists():
-        code = path.read_bytes()
-    else:
-        code = _machine_code(dtype, llvm, machine)
-        with suppress(OSError), replacing(path) as temporary:  # a read-only home only costs time
-            temporary.write_bytes(code)
 
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+def _executable(code: bytes) -> Kernel:
+    import llvmlite.binding as llvm
+
+    llvm.check_jit_execution()  # a security policy may forbid it
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), this_machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    kernel: Any = _SIGNATURE(engine.get_function_address(_SYMBOL))
+    kernel: Any = _SIGNATURE(engine.get_function_address(SYMBOL))
     kernel.engine = engine  # owns the executable memory
     return kernel  # type: ignore[no-any-return]
+
+
+def _key(dtype: str) -> str:
+    """Names all that the machine code depends on."""
+    import llvmlite.binding as llvm
+
+    system = _processor(), llvm.get_process_triple(), llvm.llvm_version_info
+    versions = version("numba"), version("llvmlite"), sys.version_info[:2]
+    sources = [Path(__file__).with_name(name).read_bytes() for name in _SOURCES]
+    return hashlib.sha256(repr((dtype, system, versions, sources)).encode()).hexdigest()[:32]
+
+
+def _checksum(key: str, code: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + code).digest()
+
+
+def _cache_file(key: str) -> Path:
+    try:
+        return user_cache_path("ulastudy") / f"{key}.kernel"
+    except RuntimeError as error:
+        raise OSError(errno.ENOENT, "No home folder") from error
+
+
+def _machine_code(dtype: str) -> bytes:
+    """A cache file is a checksum and then the code, which would crash the process if damaged."""
+    key = _key(dtype)
+    with suppress(OSError):
+        stored = _cache_file(key).read_bytes()
+        checksum, code = stored[:_CHECKSUM_SIZE], stored[_CHECKSUM_SIZE:]
+        if checksum == _checksum(key, code):
+            return code
+    code = _compile(dtype)
+    try:
+        with replacing(_cache_file(key)) as temporary:
+            temporary.write_bytes(_checksum(key, code) + code)
+    except OSError as error:
+        _say_once(
+            "Each job starts seconds slower, because the compiled noise cannot be stored "
+            f"({error.strerror}). To mend it, set XDG_CACHE_HOME to a writable folder."
+        )
+    return code
+
+
+def _compile(dtype: str) -> bytes:
+    """In a fresh process and an empty folder, so that no setting of Numba changes the code.
+
+    Numba takes its settings from NUMBA_* variables and from ./.numba_config.yaml.
+    """
+    environment = {name: text for name, text in os.environ.items() if not name.startswith("NUMBA_")}
+    environment["PYTHONPATH"] = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "kernel.o")
+        command = [sys.executable, "-m", "ulastudy.sampling.compiler", dtype, str(output)]
+        done = subprocess.run(
+            command, cwd=folder, env=environment, capture_output=True, text=True, errors="replace"
+        )
+        if done.returncode != 0:
+            last_line = done.stderr.strip().rpartition("\n")[2]
+            raise RuntimeError(last_line or f"the compiler ended with status {done.returncode}")
+        return output.read_bytes()

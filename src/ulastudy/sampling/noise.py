@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ulastudy.arrays import Array, aligned_bytes
-from ulastudy.sampling.kernel import LANES, load_kernel
+from ulastudy.sampling.box_muller import LANES, fill_normal_with_numpy
+from ulastudy.sampling.kernel import load_kernel
 
 _DTYPE_NAMES = {np.dtype(name): name for name in ("float32", "float64")}
 
@@ -49,7 +50,11 @@ class Stream:
         """Overwrite `out` with independent N(0, scale²) draws."""
         if not out.flags.carray:
             raise ValueError("noise needs a contiguous, writable array")
-        load_kernel(_DTYPE_NAMES[out.dtype])(*self._addresses, out.ctypes.data, out.size, scale)
+        kernel = load_kernel(_DTYPE_NAMES[out.dtype])
+        if kernel is None:
+            fill_normal_with_numpy(self.lanes, out, scale)
+        else:
+            kernel(*self._addresses, out.ctypes.data, out.size, scale)
         return out
 
     def normal(self, shape: tuple[int, ...], dtype: DTypeLike, scale: float = 1.0) -> Array:
