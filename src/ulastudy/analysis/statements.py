@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 class Statement(NamedTuple):
     paper: str
-    statement: str
+    statement: str  # starts with a word, since spreadsheets read "(5)" as −5
     quantity: str
     dataset: str
     measured: str
@@ -22,14 +22,14 @@ _PAPER_A: dict[str, list[tuple[str, ...]]] = {
     "complexity": [
         ("Proposition 2", "error of its recipe", "recipe_ula"),
         ("Proposition 3", "error of its recipe", "recipe_ep"),
-        ("(5)", "gradients that one chain needs", "cost_ula", "", "cost_ula_paper"),
-        ("(6)", "gradients that parallel chains need", "cost_ep", "", "cost_ep_paper"),
+        ("Equation (5)", "gradients that one chain needs", "cost_ula", "", "cost_ula_paper"),
+        ("Equation (6)", "gradients that parallel chains need", "cost_ep", "", "cost_ep_paper"),
     ],
     "decomposition": [
-        ("(4)", "error, against the sum of its three terms", "error"),
-        ("(4), first term", "discretisation bias", "discretisation"),
-        ("(4), second term, one chain", "non-stationarity bias", "start_up", _ULA),
-        ("(4), second term, parallel", "non-stationarity bias", "start_up", _EP),
+        ("Equation (4)", "error, against the sum of its three terms", "error"),
+        ("Equation (4), first term", "discretisation bias", "discretisation"),
+        ("Equation (4), second term, one chain", "non-stationarity bias", "start_up", _ULA),
+        ("Equation (4), second term, parallel", "non-stationarity bias", "start_up", _EP),
     ],
     "concentration": [
         ("Theorem 1, as proved", "‖Σ̂ − EΣ̂‖", "fluctuation", _ULA),
@@ -62,13 +62,14 @@ _PAPER_A: dict[str, list[tuple[str, ...]]] = {
 _PAPER_B: dict[str, list[tuple[str, ...]]] = {
     "tails": [
         ("Theorem 4.1", "radius of π_η", "radius_stationary", _GAUSSIAN + _EXACT),
-        ("(4.1)", "log EΦ after one more step", "lyapunov", _GAUSSIAN, "lyapunov_recursion_bound"),
-        ("(4.2)", "log EΦ under π_η", "lyapunov_stationary", _GAUSSIAN),
+        ("Equation (4.1)", "log EΦ after one more step", "lyapunov", _GAUSSIAN,
+         "lyapunov_recursion_bound"),
+        ("Equation (4.2)", "log EΦ under π_η", "lyapunov_stationary", _GAUSSIAN),
         ("Theorem 5.1", "radius of π_η", "radius_stationary", _EXPONENTIAL + _EXACT),
-        ("(5.3)", "log EΦ under π_η", "lyapunov_stationary", _EXPONENTIAL),
+        ("Equation (5.3)", "log EΦ under π_η", "lyapunov_stationary", _EXPONENTIAL),
         ("Theorem 6.1", "radius of X_t", "radius", _GAUSSIAN + _EXACT),
         ("Theorem 6.2", "radius of X_t", "radius", _EXPONENTIAL + _EXACT),
-        ("(6.1)", "log EΦ(X_t)", "lyapunov", _EXPONENTIAL),
+        ("Equation (6.1)", "log EΦ(X_t)", "lyapunov", _EXPONENTIAL),
         ("Theorem 6.3", "radius of X_t, inexact gradients", "radius", _GAUSSIAN + _NOISY),
         ("Theorem 6.4", "radius of X_t, inexact gradients", "radius", _EXPONENTIAL + _NOISY),
     ],
