@@ -5,8 +5,10 @@ from helpers import GERMAN_CREDIT, needs_german_credit
 
 import ulastudy
 from ulastudy.arrays import operator_norm
+from ulastudy.errors import InputError
+from ulastudy.experiments import pilot
 from ulastudy.status import Status
-from ulastudy.targets import Functions, Logcosh, Logistic, Skewed, reference
+from ulastudy.targets import Functions, Gaussian, Logcosh, Logistic, Skewed, reference
 from ulastudy.targets.reference import laplace_covariance, sampled_reference
 
 
@@ -91,3 +93,36 @@ def test_an_epsilon_near_the_references_error_gets_a_status_that_names_the_setti
     result = ulastudy.measure(target, epsilon=0.01, replicates=40).squeeze()
     assert result.status == Status.REFERENCE
     assert np.isnan(result.gap)
+
+
+@pytest.mark.parametrize("fault", ["gradient", "potential"])
+def test_values_that_are_not_finite_far_out_get_no_weight(fault):
+    """The proposal's tail reaches 8 standard deviations, where π has 10⁻¹⁵ of its mass."""
+    met = []
+
+    def spoilt(x, values, bad):
+        far = np.abs(x) > 8
+        met.append(far.any() and len(x) == reference._DRAWS)
+        return np.where(far, bad, values)
+
+    functions = {
+        "gradient": {"gradient": lambda x: spoilt(x, x, np.nan)},
+        "potential": {"potential": lambda x: spoilt(x, x**2 / 2, -np.inf).sum(axis=-1)},
+    }
+    target = shifted_gaussian(0.0).model_copy(update=functions[fault]).build()
+    found = sampled_reference(target, 0.003, np.random.default_rng(0))
+    assert any(met)
+    assert operator_norm(found.covariance - np.eye(2)) < 2 * found.error
+
+
+def test_a_sampler_that_cannot_leave_the_mode_stops_and_says_so():
+    target = Logcosh(alpha=1, beta=2).build(2)
+    target.potential = lambda x: 1e6 * np.any(x != 0, axis=-1) + 1e12 * np.sum(x**2, axis=-1)
+    with pytest.raises(InputError, match="makes no progress"):
+        sampled_reference(target, 0.003, np.random.default_rng(0))
+
+
+def test_a_pilot_whose_error_never_falls_stops_and_says_so(monkeypatch):
+    monkeypatch.setattr(pilot._Pilot, "_shrinkage", lambda *_: 0.25)
+    with pytest.raises(InputError, match="the pilot of ep makes no progress"):
+        ulastudy.measure(Gaussian(), d=2, epsilon=0.2, n=100, replicates=30)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ulastudy.arrays import Array, effective_dimension, operator_norm
-from ulastudy.errors import DivergenceError
+from ulastudy.errors import DivergenceError, InputError
 from ulastudy.experiments import ladders
 from ulastudy.experiments.plan import Plan
 from ulastudy.experiments.progress import progress_bar
@@ -22,6 +22,7 @@ _CAP = 0.9  # of 1/β
 _HALVINGS = 12
 _PROBE_PASSES = 20  # the coupled probes take this many times their horizon
 _IDLE_PROBE = 2e9  # coordinate-steps, for an explicit m axis too short to reach any plateau
+_LARGEST_SIZE = 2**62  # still an int64; no budget limits draws from the exact Wishart law
 
 
 class _OverBudgetError(Exception):
@@ -34,17 +35,18 @@ def make_plan(cell: Cell, reference: Reference) -> Plan:
     for plan in _candidates(cell, reference, epsilon or math.nan):
         pilot = _Pilot(cell, reference, plan)
         try:
-            if epsilon:
-                plan.status = obstacle(epsilon, reference.norm, reference.error, bias=0)
-            if plan.status is Status.OK:
-                pilot.measure_biases()
-            if epsilon and plan.status is Status.OK:
-                if cell.eta_ratio and plan.bias > epsilon / 2:
-                    plan.status = Status.BIAS
-                    continue
-                plan.status = obstacle(epsilon, reference.norm, reference.error, plan.bias)
-            if epsilon and plan.status is Status.OK:
-                pilot.size_axes(epsilon)
+            with cell.subject.target.running_chains(plan.step_size):
+                if epsilon:
+                    plan.status = obstacle(epsilon, reference.norm, reference.error, bias=0)
+                if plan.status is Status.OK:
+                    pilot.measure_biases()
+                if epsilon and plan.status is Status.OK:
+                    if cell.eta_ratio and plan.bias > epsilon / 2:
+                        plan.status = Status.BIAS
+                        continue
+                    plan.status = obstacle(epsilon, reference.norm, reference.error, plan.bias)
+                if epsilon and plan.status is Status.OK:
+                    pilot.size_axes(epsilon)
             plan.work = pilot.needed
         except _OverBudgetError:
             plan.status = Status.OVER_BUDGET
@@ -156,7 +158,7 @@ class _Pilot:
         if estimator == "ula":
             scheme, size = "ula", math.ceil(size * self.dynamics.variance / self.plan.step_size)
         share = np.clip((3 * epsilon / self.reference.norm) ** 2, 1 / 8, 1)
-        while True:
+        while size <= _LARGEST_SIZE:
             self._require(self._work(estimator, burn_in, size) / 4)
             stream, replicates = self.stream.child(estimator, size), range(self.replicates)
             total = gradients(estimator, burn_in, size) * self.replicates
@@ -170,11 +172,17 @@ class _Pilot:
                     np.concatenate([each.covariance for _, each in found])
                     - self.reference.covariance
                 )
+            if not np.isfinite(errors).all():
+                raise DivergenceError(f"an estimate overflowed at step size {self.plan.step_size}")
             crossing = size / self._shrinkage(errors - self.bias, epsilon) ** 2
             self._require(self._work(estimator, burn_in, crossing) / 2)
             if size >= 0.7 * share * crossing:
                 return crossing
             size = math.ceil(min(share * crossing, 64 * size))
+        raise InputError(
+            f"{self.cell.label}: the pilot of {estimator} makes no progress, since its error does "
+            f"not fall to epsilon by a size of {_LARGEST_SIZE:.2g}; raise epsilon, or list n and N"
+        )
 
     def _shrinkage(self, fluctuations: Array, epsilon: float) -> float:
         """The factor on the fluctuations at which the error's quantile is ε, by bisection."""

@@ -31,9 +31,12 @@ def run_job(job: Job, store: Store, output: PathLike) -> None:
             case Cell():
                 write_text(output, make_plan(job, store.reference(job.subject)).to_json())
             case Shard():
-                write_arrays(output, run_shard(job, store))
+                cell = job.arm.cell
+                with cell.subject.target.running_chains(store.plan(cell).step_size):
+                    write_arrays(output, run_shard(job, store))
             case TailShard():
-                write_arrays(output, run_tail_shard(job))
+                with job.cell.subject.target.running_chains(job.cell.step_size):
+                    write_arrays(output, run_tail_shard(job))
             case RidgeRun():
                 write_arrays(output, run_ridge(job))
             case _:

@@ -12,12 +12,15 @@ from typing import Any, ClassVar
 from ulastudy.errors import InputError
 from ulastudy.sampling.noise import Stream
 from ulastudy.targets import Family, Target
+from ulastudy.targets.fingerprint import Fingerprint
 
 PACKAGE = Path(__file__).parents[1]
 _FAMILY_SUPPORT = (
     "arrays.py",
     *(f"targets/{name}.py" for name in ("base", "calculus", "quadrature", "reference")),
     *(f"targets/{name}.py" for name in ("tables", "matrices", "labelled_data")),
+    "targets/readers/*.py",
+    "targets/user_*.py",
 )
 
 
@@ -103,6 +106,7 @@ class Subject(Job):
             self.seed,
             self.family.model_dump(exclude=self.family.CHAIN_KEYS),
             list(self._file_digests.values()),
+            self._fingerprint.digest if self._fingerprint else None,
             [code, source_digest(*_FAMILY_SUPPORT)],
         )
 
@@ -116,17 +120,29 @@ class Subject(Job):
         return {path: file_digest(path) for path in self.family.files}
 
     @cached_property
+    def _fingerprint(self) -> Fingerprint | None:
+        return self.family.fingerprint(self.d)
+
+    @cached_property
     def target(self) -> Target:
         if any(file_digest(path) != known for path, known in self._file_digests.items()):
             raise InputError(f"a file of target {self.name!r} changed during the run; run again")
-        return self.family.build(self.d)
+        target = self.family.shared_target(self.d)
+        if self._fingerprint and (difference := self._fingerprint.difference(target)):
+            raise InputError(
+                f"target {self.name!r} changed during the run: its {difference} is not what it was "
+                "at the start. If you edited its data, run again; otherwise seed its random "
+                "draws, and let every machine read the same data"
+            )
+        return target
 
     def stream(self, *labels: str | float | None) -> Stream:
         return Stream(self.seed, self.name, self.d, *labels)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A user's functions cannot be pickled, so each process builds the target anew."""
-        return {name: value for name, value in vars(self).items() if name != "target"}
+        """Each process builds the target anew, and compares it with what this one found."""
+        found = {"_file_digests": self._file_digests, "_fingerprint": self._fingerprint}
+        return {name: value for name, value in vars(self).items() if name != "target"} | found
 
 
 def subjects(
@@ -135,5 +151,5 @@ def subjects(
     return [
         Subject(name, family, d, seed)
         for name, family in families.items()
-        for d in ([family.build(0).d] if family.fixed_dimension else dimensions or ())
+        for d in ([family.shared_target(0).d] if family.fixed_dimension else dimensions or ())
     ]

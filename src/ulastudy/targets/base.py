@@ -1,16 +1,20 @@
 """The contract that every target meets."""
 
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from ulastudy.arrays import Array, operator_norm
 from ulastudy.settings import AnyCase, NonNegative, Number, OneOrMore, Positive, Settings
+
+if TYPE_CHECKING:
+    from ulastudy.targets.fingerprint import Fingerprint
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Target(ABC):
     beta: float
     single_precision = True  # whether the gradient may be evaluated in float32
     gradient_cost = 1.0  # time per coordinate, relative to a Gaussian's whole step
+    supplied_covariance: Array | None = None  # Cov(π), if the user states it beside f
 
     @abstractmethod
     def potential(self, x: Array) -> Array:
@@ -66,6 +71,14 @@ class Target(ABC):
     def known_reference(self) -> Reference | None:
         """Cov(π) in the working frame, if it can be had without sampling."""
         return None
+
+    def probe(self, points: Array) -> tuple[Array, Array]:
+        """f and ∇f at rows of points, some so far out that an overflow there is no fault."""
+        return self.potential(points), self.gradient(points)
+
+    def running_chains(self, step_size: float) -> AbstractContextManager[None]:
+        """Entered while chains run, so that a target can tell its faults from their divergence."""
+        return nullcontext()
 
 
 class Offset(Settings):
@@ -110,6 +123,17 @@ class Family(Settings, ABC):
     @abstractmethod
     def build(self, d: int) -> Target:
         """The target in dimension d, which a family of fixed dimension ignores."""
+
+    def shared_target(self, d: int) -> Target:
+        """Like `build`, but a family that is costly to build may return the one last checked."""
+        return self.build(d)
+
+    def fingerprint(self, d: int) -> "Fingerprint | None":
+        """The target's values, for a family that its settings and `files` do not fully determine.
+
+        They enter the key of every job, and each job compares the target that it builds with them.
+        """
+        return None
 
     @property
     def files(self) -> list[Path]:

@@ -9,6 +9,14 @@ from ulastudy.errors import InputError
 
 Gradient = Callable[[Array], Array]
 
+_NEWTON_STEPS = 300
+_HALVINGS = 60  # of one Newton step, after which it is lost in rounding
+
+
+def show(x: Array) -> str:
+    """A point, for a message."""
+    return np.array2string(x, precision=4, threshold=6, separator=", ")
+
 
 def difference_step(beta: float, magnitude: float = 0.0) -> float:
     """Small beside the narrowest feature, 1/√β, but large beside the rounding of the point."""
@@ -43,19 +51,39 @@ def find_mode(gradient: Gradient, x: Array, alpha: float, beta: float) -> Array:
     It never evaluates f, as library minimisers do: far from a distant mode, f is too large for
     its differences to mean anything.
     """
-    for _ in range(300):
-        slope = gradient(x)
-        step = difference_step(beta, float(np.abs(x).max() + np.abs(slope).max() / beta))
-        move = -inverse_hessian(gradient, x, alpha, step) @ slope
-        decrement = -slope @ move  # the squared distance to the mode, in standard deviations
-        if decrement < 1e-14 or np.all(np.abs(move) <= 4 * np.spacing(np.abs(x))):
-            return np.asarray(x + move)
-        for _ in range(60):
-            if gradient(x + move) @ move <= -0.01 * slope @ move:
-                break
-            move /= 2
-        x = x + move
-    raise InputError(
-        "Newton's method found no zero of the gradient; "
+    with np.errstate(all="ignore"):  # a step that overflows is halved
+        for _ in range(_NEWTON_STEPS):
+            slope = gradient(x)
+            move = _newton_move(gradient, x, slope, alpha, beta)
+            decrement = -slope @ move  # the squared distance to the mode, in standard deviations
+            if decrement < 1e-14 or np.all(np.abs(move) <= 4 * np.spacing(np.abs(x))):
+                return np.asarray(x + move)
+            x = x + _damped(gradient, x, slope, move)
+    raise _no_mode(f"after {_NEWTON_STEPS} steps the gradient is still {show(gradient(x))}", x)
+
+
+def _newton_move(gradient: Gradient, x: Array, slope: Array, alpha: float, beta: float) -> Array:
+    def finite_gradient(points: Array) -> Array:
+        slopes = gradient(points)
+        if not (np.isfinite(slope).all() and np.isfinite(slopes).all()):
+            raise _no_mode("the gradient is not finite there or close by", x)
+        return slopes
+
+    step = difference_step(beta, float(np.abs(x).max() + np.abs(slope).max() / beta))
+    return np.asarray(-inverse_hessian(finite_gradient, x, alpha, step) @ slope)
+
+
+def _damped(gradient: Gradient, x: Array, slope: Array, move: Array) -> Array:
+    """The move, halved until it hardly overshoots the minimum along its line."""
+    for _ in range(_HALVINGS):
+        if -np.inf < gradient(x + move) @ move <= -0.01 * slope @ move:
+            return move
+        move = move / 2
+    raise _no_mode("no step from there leads downhill", x)
+
+
+def _no_mode(reason: str, x: Array) -> InputError:
+    return InputError(
+        f"Newton's method found no zero of the gradient and stopped at x = {show(x)}: {reason}; "
         "check that the potential is strongly convex, or supply its `mode`"
     )

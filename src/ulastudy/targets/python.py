@@ -1,68 +1,21 @@
 """Targets that users define in Python."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-import numpy as np
-from pydantic import ValidationError
+from pydantic import PrivateAttr, ValidationError
 
-from ulastudy.arrays import Array, operator_norm
+from ulastudy.arrays import Array
 from ulastudy.errors import InputError
 from ulastudy.settings import Count, File, Number, OneOrMore, Positive
-from ulastudy.targets import diagnostics
-from ulastudy.targets.base import CurvatureRange, Family, Reference, Target
-from ulastudy.targets.calculus import find_mode
-from ulastudy.targets.matrices import Rows, positive_definite
-from ulastudy.targets.reference import sampled_reference
+from ulastudy.targets.base import CurvatureRange, Family, Target
+from ulastudy.targets.fingerprint import Fingerprint
+from ulastudy.targets.fresh_process import difference_when_rebuilt
+from ulastudy.targets.matrices import Rows
 from ulastudy.targets.user_file import execute
-
-
-class UserTarget(Target):
-    """The user's own potential and gradient, shifted to the mode."""
-
-    gradient_cost = 8.0  # a guess; it sets the number of shards and the time estimate
-
-    def __init__(self, given: "Functions") -> None:
-        self.given, self.d, self.alpha, self.beta = given, given.d, given.alpha, given.beta
-        around = np.zeros(self.d) if given.mode is None else np.array(given.mode)
-        if len(around) != self.d:
-            raise InputError(f"`mode` has {len(around)} entries; give d = {self.d}, or remove it")
-        diagnostics.check_shapes(given.potential, given.gradient, around, self.beta)
-        diagnostics.check_gradient(given.potential, given.gradient, around, self.beta)
-        if given.mode is None:
-            around = find_mode(given.gradient, around, self.alpha, self.beta)
-        self._mode, self._covariance = around, None
-        if given.covariance is not None:
-            if len(given.covariance) != self.d:
-                raise InputError(f"`covariance` is not {self.d} × {self.d}; correct or remove it")
-            self._covariance = positive_definite(np.array(given.covariance), "`covariance`")
-        near_origin = np.abs(around).max() * self.beta**0.5 < 1e3
-        self.single_precision = given.float32 and bool(near_origin)
-
-    @property
-    def mode(self) -> Array:
-        return self._mode
-
-    def potential(self, x: Array) -> Array:
-        return self.given.potential(x + self._mode)
-
-    def gradient(self, x: Array) -> Array:
-        slope = self.given.gradient(x + self._mode.astype(x.dtype, copy=False))
-        return slope.astype(x.dtype, copy=False)
-
-    def known_reference(self) -> Reference | None:
-        if (covariance := self._covariance) is None:
-            return None
-        # Every error is measured against it, so it is not taken on trust.
-        rough = sampled_reference(self, 0.02, np.random.default_rng(0))
-        distance = float(operator_norm(covariance - rough.covariance))
-        if distance > 3 * rough.error + 1e-3 * rough.norm:
-            raise InputError(
-                f"`covariance` differs from a sampled one by {distance:.3g} ± {rough.error:.1g} "
-                "in operator norm; correct it, or remove it to have it computed"
-            )
-        return Reference(covariance, 0.0, "supplied", rough.curvature)
+from ulastudy.targets.user_target import UserTarget
 
 
 class Functions(CurvatureRange):
@@ -84,8 +37,31 @@ class Functions(CurvatureRange):
     def build(self, d: int = 0) -> UserTarget:
         return UserTarget(self)
 
+    def fingerprint(self, d: int) -> Fingerprint:
+        return Fingerprint.of(self.shared_target(d))
+
     def check(self, target: Target) -> None:
-        diagnostics.check_geometry(self.potential, self.gradient, target)
+        assert isinstance(target, UserTarget)
+        target.check(self.start)
+
+
+class FileTarget(UserTarget):
+    """The target from one execution of a file, which imported the user's `modules`."""
+
+    def __init__(self, given: Functions, modules: list[Path]) -> None:
+        super().__init__(given)
+        self.modules = modules
+
+
+@dataclass
+class _Shared:
+    """Holds one target for a family and all of its copies."""
+
+    target: FileTarget | None = field(default=None, compare=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A user's functions cannot be pickled, so another process starts empty."""
+        return _Shared, ()
 
 
 class Python(Family):
@@ -95,29 +71,47 @@ class Python(Family):
     file: File
     """The Python file; it may also define `mode` and `covariance`."""
     depends: Annotated[tuple[File, ...], OneOrMore] = ()
-    """Files that it uses from outside its own folder, so that editing them reruns it too."""
+    """Further files, any edit of which reruns it even if its probed values stay the same."""
     float32: bool = False
     """Pass float32 points to the gradient where that is safe, for about twice the speed."""
 
+    _shared: _Shared = PrivateAttr(default_factory=_Shared)
+
     @property
     def files(self) -> list[Path]:
-        return list(dict.fromkeys([self.file, *self.depends, *execute(self.file)[1]]))
+        return list(dict.fromkeys([self.file, *self.depends, *self.shared_target().modules]))
 
     @property
     def fixed_dimension(self) -> bool:
         return True
 
-    def build(self, d: int = 0) -> UserTarget:
-        defined = execute(self.file)[0]
+    def build(self, d: int = 0) -> FileTarget:
+        defined, modules = execute(self.file)
         names = ["d", "alpha", "beta", "potential", "gradient", "mode", "covariance"]
         given = {name: defined[name] for name in names if name in defined}
         try:
-            return Functions(**given, float32=self.float32).build()
+            return FileTarget(Functions(**given, float32=self.float32), modules)
         except ValidationError as error:
             found = "; ".join(" ".join([*map(str, e["loc"]), e["msg"]]) for e in error.errors())
             needed = "d, alpha, beta, potential(x) and gradient(x)"
             raise InputError(f"{self.file.name} must define {needed}: {found}") from None
 
+    def shared_target(self, d: int = 0) -> FileTarget:
+        if self._shared.target is None:
+            self._shared.target = self.build()
+        return self._shared.target
+
+    def fingerprint(self, d: int) -> Fingerprint:
+        return Fingerprint.of(self.shared_target())
+
     def check(self, target: Target) -> None:
-        assert isinstance(target, UserTarget)
-        target.given.check(target)
+        assert isinstance(target, FileTarget)
+        if difference := difference_when_rebuilt(self, target.d, Fingerprint.of(target)):
+            raise InputError(
+                f"{self.file.name} defines another target each time it runs: its {difference} "
+                "differs in a new process; seed its random draws, as in np.random.default_rng(0), "
+                "or restart Python if you have edited an installed module that it imports"
+            )
+        target.check(self.start)
+        # Every study is checked before it runs, so none inherits a target from before an edit.
+        self._shared.target = target

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ulastudy.arrays import Array, noise_floor, operator_norm, outer
+from ulastudy.errors import InputError
 from ulastudy.targets.base import Reference, Target
 from ulastudy.targets.calculus import difference_step, inverse_hessian, largest_curvature
 
@@ -15,6 +16,7 @@ _DRAWS = 64 * _GROUPS  # at a time
 _MOST_WORK = 4e10  # draws × d × gradient cost, in one attempt: a few minutes
 _DEGREES_OF_FREEDOM = 10  # polynomial tails dominate every log-concave target
 _LEAST_EFFICIENCY = 0.1  # effective sample size per draw
+_LEAST_SPREAD = 0.1  # the share of π's E[x·∇f] below which a sampler's draws count as stuck
 
 
 class _Draws(NamedTuple):
@@ -39,15 +41,35 @@ def sampled_reference(target: Target, tolerance: float, rng: np.random.Generator
 
     If the tolerance is out of reach, the result carries the error that was reached.
     """
+    try:
+        return _sample(target, tolerance, rng)
+    except np.linalg.LinAlgError:
+        raise _no_progress("the covariance of its draws is singular") from None
+
+
+def _no_progress(reason: str) -> InputError:
+    return InputError(
+        f"the sampler for the reference covariance makes no progress: {reason}; check that the "
+        "potential is smooth and matches the gradient, or rescale x so that it is less stiff"
+    )
+
+
+def _sample(target: Target, tolerance: float, rng: np.random.Generator) -> Reference:
     method, source = "importance sampling", _adapted_importance_sampler(target, rng)
     if source is None:
         method, source = "Metropolis-adjusted Langevin", _metropolis_sampler(target, rng)
     trial = _gather(source, 4 + target.d // 100)
+    # Under π, integration by parts gives E[x·∇f] = d.
+    spread = np.average(np.vecdot(trial.points, trial.gradients), weights=trial.weights) / target.d
+    if spread < _LEAST_SPREAD:
+        raise _no_progress(f"its draws ({method}) stay at the mode")
     control = np.linalg.inv(_covariance(trial.gradients, trial.weights))
     rounds, most = 16, max(16, int(_MOST_WORK / (_DRAWS * target.d * target.gradient_cost)))
     while True:
         # Each attempt starts afresh, so the earlier ones serve the chains as burn-in.
         estimates = _estimates(source, rounds, control)
+        if not np.isfinite(estimates).all():
+            raise _no_progress(f"its estimates ({method}) are not finite")
         covariance, error = estimates.mean(axis=0), noise_floor(estimates, rng)
         excess = error / (tolerance * float(operator_norm(covariance)))
         if excess <= 1 or rounds == most:
@@ -117,10 +139,12 @@ def _importance_sampler(
         points = mean + standard @ factor.T
         log_proposal = -(freedom + target.d) / 2 * np.log1p(np.sum(standard**2, 1) / freedom)
         with np.errstate(all="ignore"):  # far in the proposal's tail a potential may overflow
-            log_weights = np.nan_to_num(-target.potential(points) - log_proposal, nan=-np.inf)
+            potentials, gradients = target.potential(points), target.gradient(points)
+            finite = np.isfinite(potentials) & np.isfinite(gradients).all(axis=1)
+            log_weights = np.where(finite, -potentials - log_proposal, np.finfo(float).min)
             shift = log_weights.max() if shift is None else shift
-            weights = np.exp(np.minimum(log_weights - shift, 300))
-            gradients = np.where(weights[:, None] > 0, target.gradient(points), 0)
+            weights = np.where(finite, np.exp(np.minimum(log_weights - shift, 300)), 0)
+            gradients = np.where(weights[:, None] > 0, gradients, 0)
         yield _Draws(points, gradients, weights)
 
 
@@ -139,7 +163,7 @@ def _metropolis_sampler(target: Target, rng: np.random.Generator) -> Iterator[_D
             new_potentials, new_gradients = target.potential(proposed), target.gradient(proposed)
             back = np.sum((move - step * new_gradients @ factor) ** 2, axis=1) / (4 * step)
             log_ratio = potentials - new_potentials + np.sum(noise**2, axis=1) / 2 - back
-        accepted = -rng.standard_exponential(_DRAWS) < log_ratio
+        accepted = (-rng.standard_exponential(_DRAWS) < log_ratio) & np.isfinite(log_ratio)
         points[accepted], gradients[accepted] = proposed[accepted], new_gradients[accepted]
         potentials[accepted] = new_potentials[accepted]
         return float(accepted.mean())

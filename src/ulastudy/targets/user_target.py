@@ -1,0 +1,122 @@
+"""The target that a user's potential and gradient define."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ulastudy.arrays import Array, operator_norm
+from ulastudy.errors import DivergenceError, InputError
+from ulastudy.targets import diagnostics
+from ulastudy.targets.base import Reference, Start, Target
+from ulastudy.targets.calculus import find_mode
+from ulastudy.targets.matrices import positive_definite
+from ulastudy.targets.rays import NEGLIGIBLE_RISE, Rays, values_or_nan
+from ulastudy.targets.reference import laplace_covariance, sampled_reference
+from ulastudy.targets.user_function import UserFunction
+
+if TYPE_CHECKING:
+    from ulastudy.targets.python import Functions
+
+_EXAMINED = 4  # points of a batch at which a value is not finite; each costs a ray
+
+
+class UserTarget(Target):
+    """The user's functions, shifted to the mode and watched for values that are not finite."""
+
+    gradient_cost = 8.0  # a guess; it sets the number of shards and the time estimate
+
+    def __init__(self, given: "Functions") -> None:
+        self.d, self.alpha, self.beta = given.d, given.alpha, given.beta
+        mode = np.zeros(self.d) if given.mode is None else np.array(given.mode)
+        if len(mode) != self.d:
+            raise InputError(f"`mode` has {len(mode)} entries; give d = {self.d}, or remove it")
+        potential = UserFunction("potential", given.potential, np.zeros(self.d))
+        gradient = UserFunction("gradient", given.gradient, np.zeros(self.d))
+        with np.errstate(all="ignore"):
+            diagnostics.check_calls(potential, gradient, mode, self.beta)
+            diagnostics.check_gradient(potential, gradient, mode, self.beta)
+        if given.mode is None:
+            mode = find_mode(gradient, mode, self.alpha, self.beta)
+        if given.covariance is not None:
+            if len(given.covariance) != self.d:
+                raise InputError(f"`covariance` is not {self.d} × {self.d}; correct or remove it")
+            self.supplied_covariance = positive_definite(np.array(given.covariance), "`covariance`")
+        self._mode, self._unshifted = mode, (potential, gradient)
+        self._potential = replace(potential, origin=mode)
+        self._gradient = replace(gradient, origin=mode)
+        self._rays = Rays(self._potential, self._gradient, self.alpha, self.beta)
+        self._step_size: float | None = None  # of the chains that are running, if any are
+        near_origin = np.abs(mode).max() * self.beta**0.5 < 1e3
+        self.single_precision = given.float32 and bool(near_origin)
+
+    @property
+    def mode(self) -> Array:
+        return self._mode
+
+    def potential(self, x: Array) -> Array:
+        values = self._potential(x)
+        if not np.isfinite(values).all():
+            self._examine("potential", x[~np.isfinite(values)])
+        return values
+
+    def gradient(self, x: Array) -> Array:
+        slopes = self._gradient(x).astype(x.dtype, copy=False)
+        # Every step of every chain comes here, and one product is the quickest test.
+        if not math.isfinite(np.vdot(slopes, slopes)):
+            self._examine("gradient", x[~np.isfinite(slopes).all(axis=-1)])
+        return slopes
+
+    def probe(self, points: Array) -> tuple[Array, Array]:
+        potentials = values_or_nan(self._potential, points, ())
+        return potentials, values_or_nan(self._gradient, points, (self.d,))
+
+    @contextmanager
+    def running_chains(self, step_size: float) -> Iterator[None]:
+        self._step_size = step_size
+        try:
+            yield
+        finally:
+            self._step_size = None
+
+    def _examine(self, name: str, points: Array) -> None:
+        """Tell a faulty function from a diverged chain, and from a proposal that is far out."""
+        stable = self._step_size is not None and self._step_size * self.beta < 2
+        for point in points[np.isfinite(points).all(axis=1)][:_EXAMINED].astype(float):
+            ray = self._rays.towards(point)
+            # At a draw from a log-concave π, f exceeds its minimum by at most d on average.
+            if ray.finite_rise < NEGLIGIBLE_RISE + self.d:
+                raise self._rays.not_finite(name, point, "where the target has mass")
+            if stable and not ray.is_steeper_than(self.beta):
+                where = f"which a chain reached at the stable step size {self._step_size:g}"
+                raise self._rays.not_finite(name, point, where)
+        if len(points) and self._step_size is not None:
+            raise DivergenceError(f"a chain diverged at step size {self._step_size:g}")
+
+    def check(self, start: Start) -> None:
+        """Refuse functions that break their promises, near the mode, far out or at the start."""
+        with np.errstate(all="ignore"):
+            covariance = laplace_covariance(self)
+            diagnostics.check_mode(self, covariance)
+            self._rays.check(covariance)
+            diagnostics.check_curvature(*self._unshifted, self, covariance)
+        points = diagnostics.starting_points(start, self, covariance)
+        failed = ~np.isfinite(values_or_nan(self._gradient, points, (self.d,))).all(axis=1)
+        if failed.any():
+            raise self._rays.not_finite("gradient", points[failed][0], "where `start` puts chains")
+
+    def known_reference(self) -> Reference | None:
+        if (covariance := self.supplied_covariance) is None:
+            return None
+        # Every error is measured against it, so it is not taken on trust.
+        rough = sampled_reference(self, 0.02, np.random.default_rng(0))
+        distance = float(operator_norm(covariance - rough.covariance))
+        if distance > 3 * rough.error + 1e-3 * rough.norm:
+            raise InputError(
+                f"`covariance` differs from a sampled one by {distance:.3g} ± {rough.error:.1g} "
+                "in operator norm; correct it, or remove it to have it computed"
+            )
+        return Reference(covariance, 0.0, "supplied", rough.curvature)
