@@ -9,7 +9,9 @@ from pydantic import model_validator
 from ulastudy.arrays import Array
 from ulastudy.settings import AnyCase
 from ulastudy.targets.base import CurvatureRange, Reference, Target
-from ulastudy.targets.matrices import Matrix, checked_matrix
+from ulastudy.targets.readers.matrices import Matrix, checked_matrix
+
+_ILL_CONDITIONED = 1e8  # beyond this, eigh keeps under half the digits of the least eigenvalue
 
 
 class GaussianTarget(Target):
@@ -80,7 +82,23 @@ class Gaussian(CurvatureRange):
         if not (matrix := self.precision or self.covariance):
             spaced = np.geomspace if self.spectrum == "geometric" else np.linspace
             return GaussianTarget(np.clip(spaced(self.alpha, self.beta, d), self.alpha, self.beta))
-        values, vectors = np.linalg.eigh(checked_matrix(matrix))
+        values, vectors = _eigenpairs(checked_matrix(matrix))
         precisions = values if self.precision else 1 / values
         order = np.argsort(precisions, kind="stable")
         return GaussianTarget(precisions[order], vectors[:, order])
+
+
+def _eigenpairs(matrix: Array) -> tuple[Array, Array]:
+    """Eigenvalues and eigenvectors, accurate even if the variables' units differ widely.
+
+    eigh errs by a fraction of the largest eigenvalue. Jacobi's slower method, on the Cholesky
+    factor, errs by a fraction of each (Demmel and Veselić, 1992).
+    """
+    values, vectors = np.linalg.eigh(matrix)
+    if values[0] > values[-1] / _ILL_CONDITIONED:
+        return values, vectors
+    from scipy.linalg.lapack import dgejsv
+
+    # joba=0 asks for accuracy under any scaling of the columns, and jobr=0 keeps tiny values.
+    singular, _, vectors, work, _, _ = dgejsv(np.linalg.cholesky(matrix).T, joba=0, jobr=0)
+    return (singular * work[0] / work[1]) ** 2, vectors

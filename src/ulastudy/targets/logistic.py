@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 import numpy as np
 
 from ulastudy.arrays import Array
-from ulastudy.errors import InputError
 from ulastudy.settings import Count, File, OneOrMore, Positive
 from ulastudy.targets.base import Family, Target
 from ulastudy.targets.calculus import find_mode
-from ulastudy.targets.labelled_data import read_labelled_data
+from ulastudy.targets.readers.labelled_data import read_labelled_data
+from ulastudy.targets.readers.standardising import standardised
 
 _TILE = 2**17  # numbers in the chains × rows intermediate, which should stay in cache
 
@@ -96,11 +96,13 @@ class Logistic(Family):
 
     family: Literal["logistic"] = "logistic"
     data: File
-    """A CSV file with a header, numeric features and a label."""
+    """A CSV file with features and a label."""
     label: str = "label"
     """The column that holds the two classes: 0/1, ±1 or two words."""
     ignore: Annotated[tuple[str, ...], OneOrMore] = ()
     """Columns that are not features."""
+    categorical: Annotated[tuple[str, ...], OneOrMore] = ()
+    """Columns of classes, each coded as 0/1 indicators of all its classes but the first."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, needed only if the file leaves it in doubt."""
     prior_sd: Positive = 1.0
@@ -122,15 +124,10 @@ class Logistic(Family):
 
     def build(self, d: int = 0) -> LogisticTarget:
         names, features, signs = read_labelled_data(
-            self.data, self.label, self.ignore, self.decimal
+            self.data, self.label, self.ignore, self.categorical, self.decimal
         )
         if self.standardise:
-            for at in np.flatnonzero(np.ptp(features, axis=0) == 0):
-                raise InputError(
-                    f"{self.data.name}, column {names[at]!r} is constant and cannot be "
-                    "standardised; remove it, or list it under `ignore`"
-                )
-            features = (features - features.mean(axis=0)) / features.std(axis=0)
+            features = standardised(features, names, self.data.name)
         if self.bias:
             features = np.column_stack([features, np.ones(len(features))])
         return LogisticTarget(signs[:, None] * features, self.prior_sd)

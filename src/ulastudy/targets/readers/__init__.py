@@ -1,0 +1,1 @@
+"""Readers of the data and matrix files that users supply; see docs/data-files.md."""
