@@ -59,11 +59,10 @@ def judge(statement: Statement, dataset: xr.Dataset) -> Row | None:
     tight = value + widening * (high - value) > limit + margin
     slack = (limit / value).fillna(math.inf)
     worst = (slack[violated] if violated.any() else slack).idxmin()
-    place = (
-        f"{axis}={table[axis][worst]}"
-        for axis in dataset[name].dims
-        if axis not in {"point", "case"}
-    )
+    # A running number says nothing to a reader, but ε tells apart the cells that share an η.
+    axes = [axis for axis in dataset[name].dims if axis not in {"point", "case"}]
+    if "point" in dataset[name].dims and "epsilon" in table and table["epsilon"].notna()[worst]:
+        axes.append("epsilon")
     return row | {
         "verdict": "violated" if violated.any() else "tight" if tight.any() else "holds",
         "slack": slack[worst],
@@ -72,5 +71,5 @@ def judge(statement: Statement, dataset: xr.Dataset) -> Row | None:
         "high": high[worst],
         "bound": limit[worst],
         "cases": len(table),
-        "tightest_case": ", ".join(place),
+        "tightest_case": ", ".join(f"{axis}={table[axis][worst]}" for axis in axes),
     }

@@ -4,13 +4,13 @@ import numpy as np
 import xarray as xr
 
 from ulastudy.analysis.kept_moments import (
-    DIMENSIONS,
     KeptPoint,
     centred,
+    dataset_of_points,
     kept_points,
     norm_quantile,
 )
-from ulastudy.analysis.tidy import Measured, Row, dataset_from
+from ulastudy.analysis.tidy import Measured, Row
 from ulastudy.arrays import outer
 from ulastudy.experiments.store import Store
 from ulastudy.sampling.coupling import Settling
@@ -26,7 +26,7 @@ def concentration(design: Design, store: Store) -> xr.Dataset:
         for comparison in design.reusing("concentration")
         for point in kept_points(comparison, store, longest_burn_in=True)
     )
-    return dataset_from(rows, DIMENSIONS)
+    return dataset_of_points(rows)
 
 
 def _row(point: KeptPoint, delta: float, settling: Settling | None) -> Row:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from ulastudy.analysis.kept_moments import DIMENSIONS, kept_points, norm_quantile
-from ulastudy.analysis.tidy import Measured, Row, dataset_from
+from ulastudy.analysis.kept_moments import dataset_of_points, kept_points, norm_quantile
+from ulastudy.analysis.tidy import Measured, Row
 from ulastudy.arrays import noise_floor, operator_norm
 from ulastudy.experiments.store import Store
 from ulastudy.study.cells import Comparison
@@ -16,7 +16,7 @@ from ulastudy.theory import paper_a
 
 def decomposition(design: Design, store: Store) -> xr.Dataset:
     cells = design.reusing("decomposition")
-    return dataset_from((row for cell in cells for row in _rows(cell, store)), DIMENSIONS)
+    return dataset_of_points(row for cell in cells for row in _rows(cell, store))
 
 
 def _rows(comparison: Comparison, store: Store) -> Iterator[Row]:

@@ -1,14 +1,16 @@
 """The sample moments that the covariance experiment's shards kept, and their expectations."""
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import xarray as xr
 
 from ulastudy.analysis.quantiles import quantile_with_interval
-from ulastudy.analysis.tidy import Measured, Row
+from ulastudy.analysis.tidy import Measured, Row, dataset_from
 from ulastudy.arrays import Array, operator_norm
 from ulastudy.experiments.store import Store
 from ulastudy.sampling.dynamics import Dynamics
@@ -16,7 +18,17 @@ from ulastudy.study.cells import Arm, Comparison, kept_replicates
 from ulastudy.theory import paper_a
 from ulastudy.theory.bound import Bound
 
-DIMENSIONS = ["target", "d", "eta", "estimator", "point"]
+_PLACE = ["target", "d", "eta", "estimator"]
+
+
+def dataset_of_points(rows: Iterable[Row]) -> xr.Dataset:
+    """Cells with different ε may share an η, so `point` counts on through all of them."""
+    numbered, counts = [], Counter[tuple[object, ...]]()
+    for row in rows:
+        place = tuple(row[name] for name in _PLACE)
+        numbered.append(row | {"point": counts[place]})
+        counts[place] += 1
+    return dataset_from(numbered, [*_PLACE, "point"])
 
 
 def norm_quantile(matrices: Array, delta: float) -> Measured:
@@ -34,7 +46,6 @@ class KeptPoint:
 
     arm: Arm
     dynamics: Dynamics
-    index: int
     burn_in: int
     size: int
     means: Array
@@ -71,10 +82,17 @@ class KeptPoint:
         return paper_a.proposition15(self.dynamics.setting, self.size, delta / 4)
 
     def row(self) -> Row:
-        subject = self.arm.cell.subject
-        place = subject.name, subject.d, self.dynamics.step_size, self.arm.estimator, self.index
-        facts = {"m": self.burn_in, "draws": self.size, "replicates": len(self.means)}
-        return dict(zip(DIMENSIONS, place, strict=True)) | facts
+        cell = self.arm.cell
+        return {
+            "target": cell.subject.name,
+            "d": cell.subject.d,
+            "eta": self.dynamics.step_size,
+            "estimator": self.arm.estimator,
+            "epsilon": cell.epsilon or math.nan,  # a cell with an explicit grid has none
+            "m": self.burn_in,
+            "draws": self.size,
+            "replicates": len(self.means),
+        }
 
 
 def kept_points(comparison: Comparison, store: Store, longest_burn_in: bool) -> Iterator[KeptPoint]:
@@ -96,4 +114,4 @@ def kept_points(comparison: Comparison, store: Store, longest_burn_in: bool) -> 
             )
             covariances = np.empty((len(packed), d, d))
             covariances[:, rows, columns] = covariances[:, columns, rows] = packed
-            yield KeptPoint(arm, dynamics, index, burn_in, size, means, covariances)
+            yield KeptPoint(arm, dynamics, burn_in, size, means, covariances)

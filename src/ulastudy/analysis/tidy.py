@@ -41,7 +41,7 @@ class Measured(NamedTuple):
 def dataset_from(
     rows: Iterable[Row], dimensions: list[str], coordinates: Mapping[str, Any] | None = None
 ) -> xr.Dataset:
-    """Numbers are NaN where no row gives them. Of two rows at one point, the first is kept.
+    """Numbers are NaN where no row gives them. Two rows at one point are an error.
 
     The reasons why a `Bound` does not apply gather in its variable's `not_applicable` attribute.
     """
@@ -54,7 +54,11 @@ def dataset_from(
             elif isinstance(value, Bound):
                 flat[-1][name] = value.value
                 reasons[name] |= {value.reason} - {""}
-    table = pd.DataFrame(flat, columns=None if flat else dimensions).drop_duplicates(dimensions)
+    table = pd.DataFrame(flat, columns=None if flat else dimensions)
+    repeated = table.loc[table.duplicated(dimensions), dimensions]
+    if len(repeated):
+        point = repeated.to_dict("records")[0]
+        raise ValueError(f"two rows lie at {point}; add a dimension that tells them apart")
     axes = {}
     for name in dimensions:
         seen = table[name].unique().tolist()

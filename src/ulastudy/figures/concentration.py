@@ -25,6 +25,7 @@ def concentration(canvas: Canvas) -> Plate:
         return canvas.nothing(NO_MOMENTS)
     long_enough = table["load"] <= 1
     table = table[long_enough] if long_enough.any() else table
+    cell = [name for name in ("target", "d", "eta", "epsilon") if name in table]
     figure, panels = canvas.panels(4, columns=2, aspect=0.6)
     drawn = []
     for axes, (estimator, term, title, label) in zip(panels, _PANELS, strict=True):
@@ -34,9 +35,7 @@ def concentration(canvas: Canvas) -> Plate:
                 f"scaled{end}": rows[term + end] * rows["alpha"]
                 for end in ("", "_low", "_high", "_bound")
             }
-            rows = rows[["target", "d", "eta", "estimator", "draws", "load"]].assign(
-                term=term, **scaled
-            )
+            rows = rows[[*cell, "estimator", "draws", "load"]].assign(term=term, **scaled)
             drawn.append(rows := rows.dropna(subset="scaled"))
             for target, own in rows.groupby("target", sort=False):
                 look = canvas.look[target]
@@ -48,6 +47,7 @@ def concentration(canvas: Canvas) -> Plate:
                     linewidth=0.5,
                 )
                 sns.scatterplot(own, x="load", y="scaled", ax=axes, s=7, linewidth=0, **look)
+            # Times α, a bound depends on d and the load alone, so cells share its curve.
             for _, own in rows.groupby("d"):
                 curve(axes, own, "load", "scaled_bound", color=GREY, **BOUND)
         finish(

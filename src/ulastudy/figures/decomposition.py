@@ -29,6 +29,9 @@ def decomposition(canvas: Canvas) -> Plate:
     if table.empty:
         return canvas.nothing(NO_MOMENTS)
     table = nearest(nearest(table, "d", canvas.style.d), "eta", None)
+    has_epsilon = "epsilon" in table and table["epsilon"].notna().all()
+    if has_epsilon:  # cells with different ε may share the η, and a curve shows one cell
+        table = nearest(table, "epsilon", canvas.style.epsilon)
     look, floor = looks(list(_TERMS)), {"color": GREY, "linestyle": ":", "marker": ""}
     views = list(product(table["target"].unique(), ESTIMATORS))
     figure, panels = canvas.panels(len(views), columns=2, aspect=0.55)
@@ -42,6 +45,8 @@ def decomposition(canvas: Canvas) -> Plate:
         curve(axes, rows, "draws", "noise_floor", **floor)
         d, burn_in = values_of(rows["d"]), values_of(rows["m"])
         place = rf"$d$ = {d}, $\eta$ = {rows['eta'].max():.3g}, $m$ = {burn_in}"
+        if has_epsilon:
+            place += rf", $\varepsilon$ = {values_of(rows['epsilon'])}"
         size = f"${'n' if estimator == 'ula' else 'N'}$ ({ESTIMATORS[estimator]})"
         finish(axes, heading(target, place), size, "operator norm", log="xy")
     entries = {label: look[term] for term, label in _TERMS.items()}

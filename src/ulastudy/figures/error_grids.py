@@ -29,6 +29,10 @@ from ulastudy.figures.canvas import (
 from ulastudy.study.cells import gradients
 
 _NOTHING = "No grid was run: every cell is censored or diverged."
+_SHARED = (
+    " Where cells with different ε share a step size, they estimate the same errors: a point may "
+    "come from any of them, and may have more replicates than stated."
+)
 _STAR = {
     "marker": "*",
     "markersize": 9,
@@ -48,6 +52,7 @@ class _View(NamedTuple):
     epsilon: float
     burn_in: float
     size: float
+    shared: bool  # whether several cells ran at this η
 
 
 def _near(points: pd.DataFrame, epsilon: float) -> pd.DataFrame:
@@ -60,32 +65,58 @@ def _near(points: pd.DataFrame, epsilon: float) -> pd.DataFrame:
     ]
 
 
+def _whole_grids(points: pd.DataFrame) -> list[pd.DataFrame]:
+    """The full m × size grids among the points: errors.nc overlays the cells that share an η."""
+    ran = points.pivot(index="m", columns="draws", values="error").notna()
+    grids = []
+    for _, wanted in ran.drop_duplicates().iterrows():
+        burn_ins, sizes = ran.index[ran.loc[:, wanted].all(axis=1)], ran.columns[wanted]
+        grids.append(points[points["m"].isin(burn_ins) & points["draws"].isin(sizes)])
+    return grids
+
+
+def _densest(grids: list[pd.DataFrame], size: float) -> pd.DataFrame:
+    """The grid with most points within a factor of 2 of the cheapest size, or else in all."""
+    return max(grids, key=lambda grid: (grid["draws"].between(size / 2, size * 2).sum(), len(grid)))
+
+
 def _views(canvas: Canvas) -> Iterator[_View]:
     grids = {name: canvas.table("errors", f"error_{name}") for name in SIZE_NAME}
     cells = pd.concat(grid[["target", "d", "eta"]] for grid in grids.values()).drop_duplicates()
-    read = canvas.table("complexity", "gap_predicted")
+    read = canvas.table("complexity", "gap_predicted").rename(columns={"eta_used": "eta"})
     if len(read):
-        cells = cells.merge(read.rename(columns={"eta_used": "eta"}), how="left")
+        cells = cells.merge(read, how="left")
         done = cells["status"] == "ok"
         cells = cells[done | ~done.groupby(cells["target"]).transform("any")]
     cells = nearest(cells.reset_index(drop=True), "d", canvas.style.d)
     if "epsilon" in cells and cells["epsilon"].notna().all():
         cells = nearest(cells, "epsilon", canvas.style.epsilon)
     for _, cell in cells.drop_duplicates("target").iterrows():
+        place = pd.DataFrame([cell[["target", "d", "eta"]].to_dict()])
+        readings = read[read["status"] == "ok"].merge(place) if len(read) else read
         for name, size in SIZE_NAME.items():
-            points = grids[name].merge(pd.DataFrame([cell[["target", "d", "eta"]].to_dict()]))
+            points = grids[name].merge(place)
             errors = {f"error{end}": points[f"error_{name}{end}"] for end in ("", "_low", "_high")}
             cost = gradients(name, points["m"], points[size])
             points = points[["target", "d", "eta", "m", "replicates"]].assign(
                 estimator=name, draws=points[size], gradients=cost, **errors
             )
-            points = _near(points, cell.get("epsilon_absolute", math.nan))
             title = heading(cell["target"], rf"$d$ = {cell['d']}, $\eta$ = {cell['eta']:.3g}")
-            known = (
+            epsilon, burn_in, cheapest = (
                 cell.get(key, math.nan)
                 for key in ("epsilon_absolute", f"m_{name}", f"{size}_{name}")
             )
-            yield _View(cell["target"], name, title, points, *known)
+            whole = _whole_grids(points)
+            counts = pd.concat([points, readings])["replicates"]
+            shared = len(whole) > 1 or counts.nunique() > 1
+            if whole:
+                points = _densest(whole, cheapest).assign(replicates=counts.min())
+            points = _near(points, epsilon)
+            yield _View(cell["target"], name, title, points, epsilon, burn_in, cheapest, shared)
+
+
+def _with_note(caption: str, views: list[_View]) -> str:
+    return caption + _SHARED if any(view.shared for view in views) else caption
 
 
 def _at_burn_in(points: pd.DataFrame, least: float) -> pd.DataFrame:
@@ -125,7 +156,7 @@ def error_budget(canvas: Canvas) -> Plate:
         "parallel chains stall however many they are. Bands are 95% order-statistic intervals "
         f"over {values_of(data['replicates'])} replicates; δ = {canvas.datasets['errors'].delta:g}."
     )
-    return Plate(figure, data, caption)
+    return Plate(figure, data, _with_note(caption, views))
 
 
 def _edges(centres: Array) -> Array:
@@ -176,4 +207,5 @@ def error_planes(canvas: Canvas) -> Plate:
         "ignores any bulge where the start-up and discretisation biases cancel. "
         f"{values_of(data['replicates'])} replicates; δ = {canvas.datasets['errors'].delta:g}."
     )
-    return Plate(figure, data.drop(columns=["gradients", "error_low", "error_high"]), caption)
+    data = data.drop(columns=["gradients", "error_low", "error_high"])
+    return Plate(figure, data, _with_note(caption, views))
