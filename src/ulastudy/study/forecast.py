@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ulastudy.sampling.batches import SUMS_MEMORY, sums_memory
-from ulastudy.study.cells import Arm, Cell, Shard
+from ulastudy.study.cells import AUTO_BURN_INS, AUTO_SIZES, Arm, Cell, Shard, replicate_bytes
 from ulastudy.study.jobs import Job, Subject
 from ulastudy.study.tail_cells import RidgeRun, TailCell, TailShard
 from ulastudy.targets import Gaussian, Huber, Logcosh, Skewed
@@ -125,9 +125,13 @@ def seconds_at_budget(cell: Cell) -> float:
 def analysis_memory(jobs: Iterable[Job]) -> float:
     """For merging and resampling the largest cell, and for the cube of all cells' quantiles."""
     arms = {job.arm for job in jobs if isinstance(job, Shard)}
-    points = [len(arm.burn_ins or range(40)) * len(arm.sizes or range(20)) for arm in arms]
+    points = [
+        len(arm.burn_ins or range(AUTO_BURN_INS)) * len(arm.sizes or range(AUTO_SIZES))
+        for arm in arms
+    ]
     cell = [
-        (24 * p + 1e4) * arm.cell.replicates + 3e4 * p for p, arm in zip(points, arms, strict=True)
+        replicate_bytes(p) * arm.cell.replicates + 3e4 * p
+        for p, arm in zip(points, arms, strict=True)
     ]
     targets, dimensions = ({getattr(a.cell.subject, key) for a in arms} for key in ("name", "d"))
     etas = {(arm.cell.step_size, arm.cell.epsilon if arm.cell.eta_ratio else 0) for arm in arms}

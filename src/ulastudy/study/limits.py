@@ -76,4 +76,6 @@ def _largest_sizes(job: object) -> str:
         return ""
     axes = {"m": job.arm.burn_ins, "N" if job.kind == "ep" else "n": job.arm.sizes}
     listed = [f"{len(axis)} × {name} up to {axis[-1]:g}" for name, axis in axes.items() if axis]
-    return f" ({', '.join([*listed, f'{job.arm.cell.replicates} replicates'])})"
+    cell = job.arm.cell
+    listed.append(f"{cell.replicates} replicates for delta = {cell.delta:g}")
+    return f" ({', '.join(listed)})"
