@@ -1,6 +1,8 @@
 """The value types from which every part of a study file is built."""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,8 +12,12 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetCoreSchemaHandler,
     PlainSerializer,
+    WithJsonSchema,
 )
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import CoreSchema, core_schema
 
 
 class Settings(BaseModel):
@@ -25,6 +31,19 @@ class Settings(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+
+
+@dataclass(frozen=True)
+class Shorthand:
+    """Another way to write a value: how the model reads it, and how the JSON Schema admits it."""
+
+    read: Callable[[Any], Any]
+    admit: Callable[[JsonSchemaValue, GenerateJsonSchema], JsonSchemaValue]
+
+    def __get_pydantic_core_schema__(self, source: Any, build: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.no_info_before_validator_function(
+            self.read, build(source), metadata={"admit": self.admit}
+        )
 
 
 def _number(value: Any) -> Any:
@@ -44,6 +63,10 @@ def _as_list(value: Any) -> Any:
     if isinstance(value, str) or not hasattr(value, "__len__"):
         return [value]
     return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _admit_one_item(array: JsonSchemaValue, _: GenerateJsonSchema) -> JsonSchemaValue:
+    return {"anyOf": [array["items"], array]}
 
 
 class TextFromFile(str):
@@ -78,7 +101,7 @@ def _safe_name(name: str) -> str:
 
 Numeric = BeforeValidator(_number)
 AnyCase = BeforeValidator(_lower_case)
-OneOrMore = BeforeValidator(_as_list)
+OneOrMore = Shorthand(_as_list, _admit_one_item)
 
 Number = Annotated[float, Numeric]
 Positive = Annotated[float, Field(gt=0), Numeric]
@@ -87,6 +110,12 @@ Probability = Annotated[float, Field(gt=0, lt=1), Numeric]
 Whole = Annotated[int, Field(ge=0), Numeric]
 Count = Annotated[int, Field(ge=1), Numeric]
 Several = Annotated[int, Field(ge=2), Numeric]
-Name = Annotated[str, AfterValidator(_safe_name)]
+# An editor takes a name such as `2024` for a number, and `true` for a bool.
+_NAME_SCHEMA = {
+    "type": ["string", "number", "boolean"],
+    "pattern": "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$",
+    "minimum": 0,
+}
+Name = Annotated[str, AfterValidator(_safe_name), WithJsonSchema(_NAME_SCHEMA)]
 # Results record a file by its name alone, so that they do not depend on where the study lives.
 File = Annotated[Path, BeforeValidator(_existing_file), PlainSerializer(lambda path: path.name)]

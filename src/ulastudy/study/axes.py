@@ -5,9 +5,11 @@ from functools import partial
 from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, TypeAdapter, model_validator
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from ulastudy.settings import NonNegative, OneOrMore, Positive, Settings
+from ulastudy.settings import NonNegative, OneOrMore, Positive, Settings, Shorthand
+from ulastudy.study.schema import BOUNDS, in_any_case
 
 LONGEST_AXIS = 10_000
 
@@ -59,21 +61,25 @@ def _none_for_auto(value: Any) -> Any:
     return None if isinstance(value, str) and value.strip().lower() == "auto" else value
 
 
-class _AllowsAuto:
-    """Adds the word `auto` to a type's JSON Schema."""
+def _admit_range(listed: JsonSchemaValue, generator: GenerateJsonSchema) -> JsonSchemaValue:
+    """Both ends of a range are values of the axis, so they have its bounds."""
+    value, values = listed["anyOf"]
+    bounds = {keyword: value[keyword] for keyword in BOUNDS.values() if keyword in value}
+    a_range = {
+        "allOf": [generator.generate_inner(TypeAdapter(Range).core_schema)],
+        "properties": {"from": bounds, "to": bounds},
+    }
+    return {"anyOf": [value, values | {"minItems": 1}, a_range]}
 
-    def __get_pydantic_json_schema__(self, core: Any, handler: Any) -> dict[str, Any]:
-        return {"anyOf": [handler(core), {"const": "auto"}]}
+
+def _admit_auto(schema: JsonSchemaValue, _: GenerateJsonSchema) -> JsonSchemaValue:
+    return {"anyOf": [*schema["anyOf"], in_any_case(["auto"])]}
 
 
 T = TypeVar("T")
-_reals = BeforeValidator(
-    partial(_expand, whole=False), json_schema_input_type=float | list[float] | Range
-)
-_wholes = BeforeValidator(
-    partial(_expand, whole=True), json_schema_input_type=int | list[int] | Range
-)
+_reals = Shorthand(partial(_expand, whole=False), _admit_range)
+_wholes = Shorthand(partial(_expand, whole=True), _admit_range)
 
 Axis = Annotated[tuple[T, ...], AfterValidator(_sorted_set), OneOrMore, _reals]
 WholeAxis = Annotated[tuple[T, ...], AfterValidator(_sorted_set), OneOrMore, _wholes]
-Auto = Annotated[T | None, BeforeValidator(_none_for_auto), _AllowsAuto()]  # None stands for `auto`
+Auto = Annotated[T | None, Shorthand(_none_for_auto, _admit_auto)]  # None stands for `auto`

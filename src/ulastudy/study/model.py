@@ -1,8 +1,9 @@
 """The study file as one typed model, from which the JSON Schema is generated."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field, field_validator
+from pydantic.json_schema import JsonSchemaValue
 
 from ulastudy.settings import (
     Count,
@@ -16,6 +17,7 @@ from ulastudy.settings import (
     Whole,
 )
 from ulastudy.study.axes import Auto, Axis, WholeAxis
+from ulastudy.study.schema import TypedValues, admit_bare_headings
 from ulastudy.targets import AnyFamily
 
 
@@ -188,6 +190,12 @@ class Limits(Settings):
     """Bytes for one job."""
 
 
+_HEADINGS = (
+    *("covariance", "decomposition", "concentration", "ingredients", "burn_in"),
+    *("frontier", "sensitivity", "tails", "figures", "limits"),
+)
+
+
 class Study(Settings):
     """A study file. It is complete in itself, and each experiment is optional."""
 
@@ -207,14 +215,16 @@ class Study(Settings):
     figures: Figures = Figures()
     limits: Limits = Limits()
 
-    @field_validator(
-        *("covariance", "decomposition", "concentration", "ingredients", "burn_in"),
-        *("frontier", "sensitivity", "tails", "figures", "limits"),
-        mode="before",
-    )
+    @field_validator(*_HEADINGS, mode="before")
     @classmethod
     def _bare_heading_means_defaults(cls, section: object) -> object:
         return {} if section is None else section
+
+    @classmethod
+    def model_json_schema(cls, *arguments: Any, **options: Any) -> JsonSchemaValue:
+        """Of the file as it is typed. Checks that span several keys are left to the model."""
+        options = {"schema_generator": TypedValues} | options
+        return admit_bare_headings(super().model_json_schema(*arguments, **options), _HEADINGS)
 
     @property
     def experiments(self) -> list[str]:

@@ -31,7 +31,7 @@ __all__ = [
 
 def _family_in_any_case(value: Any) -> Any:
     if isinstance(value, dict) and isinstance(value.get("family"), str):
-        return value | {"family": value["family"].lower()}
+        return value | {"family": value["family"].strip().lower()}
     return value
 
 
