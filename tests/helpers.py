@@ -67,7 +67,8 @@ def one_cell(folder, target, seed=1, **covariance):
 def environment():
     """With the caches in one place, so that each test folder does not compile anew."""
     cache = ROOT / ".snakemake/cache"
-    return os.environ | {"XDG_CACHE_HOME": str(cache / "xdg"), "MPLCONFIGDIR": str(cache / "mpl")}
+    inherited = {key: text for key, text in os.environ.items() if not key.startswith("HDF5_")}
+    return inherited | {"XDG_CACHE_HOME": str(cache / "xdg"), "MPLCONFIGDIR": str(cache / "mpl")}
 
 
 def command(program, *arguments):

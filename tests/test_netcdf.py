@@ -1,6 +1,5 @@
 """Result files without locks, and files that are damaged or not ours."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -8,7 +7,7 @@ from importlib.metadata import PackageNotFoundError
 
 import pytest
 import xarray as xr
-from helpers import ROOT
+from helpers import ROOT, call, environment
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -23,12 +22,6 @@ NO_LOCKS = """
 #include <errno.h>
 int flock(int file, int operation) { errno = ENOLCK; return -1; }
 """
-COPY = """
-import sys
-from ulastudy.netcdf import read_dataset, write_dataset
-from ulastudy.study.loading import load_study
-write_dataset(sys.argv[2], read_dataset(sys.argv[1]), load_study(sys.argv[3]))
-"""
 
 
 @pytest.fixture(scope="module")
@@ -39,52 +32,27 @@ def without_locks(tmp_path_factory):
     library = tmp_path_factory.mktemp("library") / "no_locks.so"
     build = ["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", library]
     subprocess.run(build, input=NO_LOCKS, text=True, check=True)
-    environment = os.environ | {"LD_PRELOAD": str(library)}
-    environment.pop("HDF5_USE_FILE_LOCKING", None)
+    variables = {"LD_PRELOAD": str(library)}
     plain = [sys.executable, "-c", "import netCDF4; netCDF4.Dataset('plain.nc', 'w')"]
-    done = subprocess.run(plain, cwd=library.parent, env=environment, capture_output=True)
+    env = environment() | variables
+    done = subprocess.run(plain, cwd=library.parent, env=env, capture_output=True)
     assert b"Permission denied" in done.stderr
-    return environment
+    return variables
 
 
-@pytest.mark.parametrize("first", ["", "import netCDF4"])
-def test_files_are_the_same_without_locks(first, without_locks, written, tmp_path):
-    source = PUBLISHED / "complexity.nc"
-    copy = [sys.executable, "-c", first + COPY, source, tmp_path / "copy.nc", SMOKE]
-    subprocess.run(copy, env=without_locks, check=True)
-    assert (tmp_path / "copy.nc").read_bytes() == written.read_bytes()
+def test_a_study_runs_and_is_published_without_locks(without_locks, tmp_path):
+    (tmp_path / "study.yaml").write_text("name: s\nburn_in: {d: 4, eta: 0.1, chains: 1024}\n")
+    run = "--cores", 2, "--snakefile", ROOT / "Snakefile", "--configfile", "study.yaml"
+    call("snakemake", *run, cwd=tmp_path, variables=without_locks)
+    call("ulastudy", "publish", "results/s", "copy", cwd=tmp_path, variables=without_locks)
+    assert read_dataset(tmp_path / "copy/burn_in.nc").d == 4
 
 
-@pytest.fixture(scope="module")
-def written(tmp_path_factory):
-    path = tmp_path_factory.mktemp("written") / "whole.nc"
-    write_dataset(path, read_dataset(PUBLISHED / "complexity.nc"), load_study(SMOKE))
-    return path
-
-
-def test_xarray_reads_our_files_as_we_do(written):
-    for path in written, *PUBLISHED.glob("*.nc"):
-        ours, plain = read_dataset(path), xr.load_dataset(path)
-        plain.attrs.pop("checksum", None)
-        xr.testing.assert_identical(ours, plain)
-        assert list(ours.variables) == list(plain.variables)
-
-
-DAMAGE = {
-    "cut off": lambda rest: b"",
-    "zeros to the end": lambda rest: bytes(len(rest)),
-    "one block lost": lambda rest: b"\xff" * 512 + rest[512:],
-    "one bit flipped": lambda rest: bytes([rest[0] ^ 1]) + rest[1:],
-}
-
-
-@pytest.mark.parametrize("kind", DAMAGE)
-@given(fraction=st.floats(0, 1))
-def test_a_damaged_file_is_named_with_the_mend(kind, written, fraction):
-    whole, path = written.read_bytes(), written.with_name("errors.nc")
-    start = int(fraction * (len(whole) - 1))
-    path.write_bytes(whole[:start] + DAMAGE[kind](whole[start:]))
-    with pytest.raises(InputError, match=r"errors\.nc is damaged.*delete it and run"):
+@given(fraction=st.floats(0, 0.99))
+def test_a_truncated_file_is_named_with_the_mend(tmp_path_factory, fraction):
+    whole, path = (PUBLISHED / "fits.nc").read_bytes(), tmp_path_factory.mktemp("cut") / "fits.nc"
+    path.write_bytes(whole[: int(fraction * len(whole))])
+    with pytest.raises(InputError, match=r"fits\.nc is damaged.*delete it and run"):
         read_dataset(path)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ulastudy.bundle import DEFAULT_STUDY, ROOT
 from ulastudy.errors import InputError
+from ulastudy.storage import do_without_file_locks
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -55,6 +56,7 @@ def main(argv: list[str] | None = None) -> None:
     arguments, others = parser.parse_known_args(argv)
     if others and arguments.command not in {"run", "resume"}:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
+    do_without_file_locks()
     try:
         _dispatch(arguments, others)
     except InputError as error:

@@ -43,3 +43,12 @@ def write_if_changed(path: Path, text: str) -> None:
 def write_arrays(path: PathLike, arrays: dict[str, Any]) -> None:
     with replacing(path) as temporary:
         np.savez(temporary, **arrays)
+
+
+def do_without_file_locks() -> None:
+    """HDF5, which lies under NetCDF, fails where the file system has no locks, as on many clusters.
+
+    They protect nothing here, since a file gets its name only when it is whole. HDF5 reads this
+    setting once, when it is loaded.
+    """
+    os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")

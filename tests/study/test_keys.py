@@ -7,12 +7,11 @@ import shutil
 import numpy as np
 import pytest
 import xarray as xr
-from helpers import ROOT
+from helpers import ROOT, study_from
 
 from ulastudy.errors import InputError
 from ulastudy.study import jobs
 from ulastudy.study.design import Design
-from ulastudy.study.loading import parse_study
 from ulastudy.study.model import Study
 from ulastudy.study.review import review
 from ulastudy.study.size import size_report
@@ -41,7 +40,7 @@ def keys(folder, *path, value=None):
         level = level[part]
     if path:
         level[path[-1]] = value
-    found = Design(parse_study(study, folder)).jobs.values()
+    found = Design(study_from(folder, study)).jobs.values()
     return {(job.kind, job.label.split("_")[0], job.key) for job in found}
 
 
@@ -76,7 +75,7 @@ def test_data_is_tracked_by_content_not_by_place(folder, tmp_path_factory):
 
 
 def test_a_file_edited_during_a_run_cannot_be_stored_under_the_old_key(folder):
-    subject = Design(parse_study(STUDY, folder)).subjects("covariance", (2,))[1]
+    subject = Design(study_from(folder, STUDY)).subjects("covariance", (2,))[1]
     assert subject.key
     (folder / "c.csv").write_text("3,0,0\n0,1,0\n0,0,1\n")
     with pytest.raises(InputError, match="changed during the run"):

@@ -9,6 +9,7 @@ from ulastudy.bundle import DEFAULT_STUDY, ROOT
 from ulastudy.errors import InputError
 from ulastudy.runner.live_runs import register_this_run, require_no_live_run
 from ulastudy.runner.tasks import thaw
+from ulastudy.storage import do_without_file_locks
 from ulastudy.study.document import Document, read_document, trace_to_files
 from ulastudy.study.loading import parse_study
 from ulastudy.study.workspace import Workspace
@@ -40,6 +41,8 @@ def prepared_workspace():
     except InputError as error:
         sys.exit(str(error))
 
+
+do_without_file_locks()
 
 # A workflow may import this one several times, with a study for each.
 FROZEN_VARIABLE = f"ULASTUDY_FROZEN_{len(workflow.envvars)}"

@@ -48,7 +48,7 @@ class Settling(NamedTuple):
 def probe_steps(horizon: int) -> list[int]:
     """Steps from 1 to the horizon, 16 to an octave."""
     count = math.ceil(16 * math.log2(horizon)) + 1
-    return sorted({round(step) for step in np.geomspace(1, horizon, count).tolist()})
+    return sorted({round(step) for step in np.geomspace(1, float(horizon), count).tolist()})
 
 
 def probe_width(d: int) -> int:

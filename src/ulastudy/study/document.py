@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import charset_normalizer
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node
 
+from ulastudy.encoding import encoding_of
 from ulastudy.errors import InputError
 from ulastudy.settings import TextFromFile
 
@@ -54,10 +54,10 @@ def _parse(text: str, path: Path) -> tuple[Any, list[str]]:
 
 def _read_file(path: Path) -> tuple[dict[str, Any], list[str]]:
     try:
-        text = charset_normalizer.from_path(path).best()
+        text = path.read_text(encoding_of(path))
     except OSError as error:
         raise InputError(f"Cannot read the study file {path}: {error.strerror}") from None
-    content, repeats = _parse(str(text or ""), path)
+    content, repeats = _parse(text, path)
     if not isinstance(content, dict):
         raise InputError(
             f"{path.name} holds no `key: value` pairs; `ulastudy init` writes a starter"

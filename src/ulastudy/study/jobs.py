@@ -18,7 +18,6 @@ PACKAGE = Path(__file__).parents[1]
 _FAMILY_SUPPORT = (
     "arrays.py",
     *(f"targets/{name}.py" for name in ("base", "calculus", "quadrature", "reference")),
-    *(f"targets/{name}.py" for name in ("tables", "matrices", "labelled_data")),
     "targets/readers/*.py",
     "targets/user_*.py",
 )

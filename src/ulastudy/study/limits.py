@@ -41,7 +41,9 @@ def _too_many(study: Study) -> Iterator[Problem]:
         cells = math.prod(len(getattr(grid, axis) or [1]) for axis in _CELL_AXES[name])
         if (cells := cells * max(1, len(families))) > limits.cells:
             yield _over(at, f"{cells:,} cells", "cells", limits.cells)
-        fixed = [family.build(0).d for family in families.values() if family.fixed_dimension]
+        fixed = [
+            family.shared_target(0).d for family in families.values() if family.fixed_dimension
+        ]
         d = max([*fixed, *([grid.d] if isinstance(grid.d, int) else grid.d or ())], default=1)
         if name not in {"tails", "burn_in"} and d > limits.d:
             yield _over((*at, "d"), f"d = {d}", "d", limits.d)

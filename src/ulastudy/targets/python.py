@@ -13,7 +13,7 @@ from ulastudy.settings import Count, File, Number, OneOrMore, Positive
 from ulastudy.targets.base import CurvatureRange, Family, Target
 from ulastudy.targets.fingerprint import Fingerprint
 from ulastudy.targets.fresh_process import difference_when_rebuilt
-from ulastudy.targets.matrices import Rows
+from ulastudy.targets.readers.matrices import Rows
 from ulastudy.targets.user_file import execute
 from ulastudy.targets.user_target import UserTarget
 

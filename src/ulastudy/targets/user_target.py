@@ -13,8 +13,8 @@ from ulastudy.errors import DivergenceError, InputError
 from ulastudy.targets import diagnostics
 from ulastudy.targets.base import Reference, Start, Target
 from ulastudy.targets.calculus import find_mode
-from ulastudy.targets.matrices import positive_definite
 from ulastudy.targets.rays import NEGLIGIBLE_RISE, Rays, values_or_nan
+from ulastudy.targets.readers.matrices import positive_definite
 from ulastudy.targets.reference import laplace_covariance, sampled_reference
 from ulastudy.targets.user_function import UserFunction
 

@@ -12,11 +12,11 @@ from typing import NamedTuple, TextIO
 import numpy as np
 
 from ulastudy.arrays import Array
+from ulastudy.encoding import encoding_of
 from ulastudy.errors import InputError
 from ulastudy.targets.readers.cells import is_number, name_key
 
 _SEPARATORS = "\t;|, "  # of two that fit equally well, the earlier is rarer inside a cell
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # among more, a few accents pass for Chinese
 _HEAD_CHARACTERS = 2**17  # room for any title and header, yet examined in a moment
 _BLOCK_ROWS = 2000  # only this many rows at a time are Python strings, which are large
 _SAVE_AS_TEXT = 'save it as text, which Excel calls "CSV UTF-8"'
@@ -84,25 +84,11 @@ class Table:
 
 def read_table(path: Path, known_name: str | None = None) -> Table:
     """Read a delimited text file. The name of one of its columns helps to tell the separator."""
-    with path.open(encoding=_encoding(path)) as file:
+    with path.open(encoding=encoding_of(path)) as file:
         try:
             return _read(file, path.name, known_name)
         except (csv.Error, UnicodeError) as error:
             raise InputError(f"{path.name} cannot be read ({error}); {_SAVE_AS_TEXT}") from None
-
-
-def _encoding(path: Path) -> str:
-    from charset_normalizer import from_path
-
-    # A header is too short, and too full of units, to be judged as prose: the first to fit wins.
-    matches = from_path(path, cp_isolation=_ENCODINGS, threshold=np.inf)
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None or (b"\0" in match.raw and match.encoding != "utf_16"):
-        raise InputError(
-            f"{path.name} is an Excel workbook or other binary file, or in a rare encoding; "
-            f"{_SAVE_AS_TEXT}"
-        )
-    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
 
 
 def _read(file: TextIO, name: str, known_name: str | None) -> Table:
