@@ -4,24 +4,24 @@ from itertools import product
 
 import numpy as np
 import pytest
-from helpers import one_cell, standard_error
+from helpers import one_cell, standard_error, study_from
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from ulastudy.analysis.complexity import read_cell
 from ulastudy.errors import InputError
+from ulastudy.experiments.pilot import make_plan
 from ulastudy.study.cells import auto_replicates, replicate_bytes
 from ulastudy.study.design import Design
 from ulastudy.study.forecast import budget_used
-from ulastudy.study.loading import parse_study
 from ulastudy.study.model import Limits
 
 TARGETS = {"t": {"family": "gaussian"}}
 
 
 def study(folder, **sections):
-    return parse_study({"name": "a", "targets": TARGETS, **sections}, folder)
+    return study_from(folder, {"name": "a", "targets": TARGETS, **sections})
 
 
 @pytest.mark.parametrize("delta", [0.1, 0.2, 0.5])
@@ -111,3 +111,19 @@ def test_the_gap_at_a_small_delta_has_an_honest_interval(tmp_path):
     assert 0.9 * gap < low < high < 1.1 * gap
     error = standard_error({"gap_low": low, "gap_high": high}, "gap")
     assert abs(gap - true_gap(0.1, 0.2, 0.001)) < 3 * np.hypot(error, 0.01 * gap)
+
+
+def test_a_large_explicit_grid_at_a_small_delta_is_not_refused(tmp_path):
+    axes = {"m": list(range(200)), "n": {"from": 1e3, "to": 1e6, "per_octave": 4}}
+    covariance = {"delta": 0.001, "grid": {"d": 2, "epsilon": 0.2} | axes}
+    assert Design(study(tmp_path, covariance=covariance)).covariance[0].cell.replicates > 5056
+
+
+@pytest.mark.slow
+def test_the_pilot_reaches_past_the_crossing_at_a_tiny_delta(tmp_path):
+    """The least n is 14,000 at δ = 0.001, and grows like log(1/δ)."""
+    covariance = {"delta": 0.0001, "grid": {"d": 2, "epsilon": 0.2}}
+    for seed in range(8):
+        cell = Design(study(tmp_path, seed=seed, covariance=covariance)).covariance[0].cell
+        plan = make_plan(cell, cell.subject.target.known_reference())
+        assert plan.sizes["ula"][-1] > 1.1 * 14_000 * 4 / 3

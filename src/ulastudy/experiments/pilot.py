@@ -20,6 +20,7 @@ from ulastudy.targets.base import Offset
 
 _CAP = 0.9  # of 1/β
 _HALVINGS = 12
+_PILOT_FAILURES = 2  # replicates expected beyond the 1 − δ quantile, so that the pilot sees it
 _PROBE_PASSES = 20  # the coupled probes take this many times their horizon
 _IDLE_PROBE = 2e9  # coordinate-steps, for an explicit m axis too short to reach any plateau
 _LARGEST_SIZE = 2**62  # still an int64; no budget limits draws from the exact Wishart law
@@ -80,7 +81,8 @@ class _Pilot:
         self.cell, self.reference, self.plan = cell, reference, plan
         self.dynamics = Dynamics.of(subject.family, subject.target, reference, plan.step_size)
         self.stream = cell.stream("pilot", plan.step_size)
-        self.replicates = min(512, max(24, cell.replicates // 4))
+        usual = min(512, max(24, cell.replicates // 4))
+        self.replicates = max(usual, math.ceil(_PILOT_FAILURES / cell.delta))
         self.bias: Array = np.zeros((subject.d, subject.d))
         self.needed = 0.0
 

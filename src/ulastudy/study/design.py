@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import product
 
 from ulastudy.study.cells import (
+    AUTO_BURN_INS,
+    AUTO_SIZES,
     Arm,
     Cell,
     Comparison,
@@ -36,11 +38,14 @@ def comparisons(
 ) -> list[Comparison]:
     """The subject's cells. `reuse` may swap each for an equivalent one that is already planned."""
     sizes: dict[Estimator, tuple[int, ...] | None] = {"ula": grid.n, "ep": grid.N}
+    longest = max(len(axis) if axis else AUTO_SIZES for axis in sizes.values())
+    points = longest * (len(grid.m) if grid.m else AUTO_BURN_INS)
     found = []
     # From large ε to small, so that adding a smaller one leaves errors.nc's values in place.
     epsilons = [None] if grid.explicit else sorted(grid.epsilon or (), reverse=True)
     for eta, epsilon in product(grid.eta or [None], epsilons):
         coarse = (epsilon or 0) > 0.3 * (1 if protocol.relative else spread(subject)[0])
+        replicates = auto_replicates(subject.d, protocol.delta, coarse, points)
         cell = Cell(
             subject,
             step_size=eta,
@@ -48,7 +53,7 @@ def comparisons(
             epsilon=epsilon,
             relative=protocol.relative and epsilon is not None,
             delta=protocol.delta,
-            replicates=protocol.replicates or auto_replicates(subject.d, protocol.delta, coarse),
+            replicates=protocol.replicates or replicates,
             wishart=protocol.wishart and has_wishart_law(subject.family),
             longest_burn_in=grid.m[-1] if grid.m else None,
             auto_sizes=tuple(estimator for estimator, axis in sizes.items() if axis is None),

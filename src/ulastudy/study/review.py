@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ulastudy.errors import InputError
-from ulastudy.study.cells import farthest_start
+from ulastudy.study.cells import LEAST_FAILURES, farthest_start
 from ulastudy.study.model import EXPERIMENTS, Protocol, Section, Study
 from ulastudy.study.problems import Problem, suggestion
 from ulastudy.study.scope import chosen, objection
 from ulastudy.targets import Target
 from ulastudy.targets.base import Offset
 
-_LEAST_FAILURES = 3  # replicates expected beyond the 1 − δ quantile
 _LEAST_EXCEEDANCES = 20  # chains expected beyond a radius
 
 
@@ -72,7 +71,7 @@ def _target_list(study: Study, section: str) -> Iterator[Problem]:
 def _sample_size(study: Study, name: str) -> Iterator[Problem]:
     section = getattr(study, name)
     if isinstance(section, Protocol) and section.replicates:
-        key, delta, least = "replicates", section.delta, _LEAST_FAILURES
+        key, delta, least = "replicates", section.delta, LEAST_FAILURES
     elif name == "tails":
         key, delta, least = "chains", section.grid.delta[0], _LEAST_EXCEEDANCES
     else:
