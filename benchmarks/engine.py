@@ -22,12 +22,12 @@ import numpy as np
 import peers
 from tabulate import tabulate
 
-from ulastudy.arrays import noise_floor, operator_norm
+from ulastudy.common.arrays import noise_floor, operator_norm
 from ulastudy.sampling.batches import estimates
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.sampling.noise import Stream
 from ulastudy.targets import Family, Gaussian, Logcosh, Logistic
-from ulastudy.targets.reference import reference_covariance
+from ulastudy.targets.references.sampled import reference_covariance
 
 
 @dataclass

@@ -14,25 +14,22 @@ from pathlib import Path
 import xarray as xr
 from tabulate import tabulate
 
-from ulastudy.bundle import ROOT
+from ulastudy.study.bundle import ROOT
 
 TARGET = {"family": "logcosh", "alpha": 1, "beta": 4}
 SAMPLE = """
 import json, sys, tempfile, time
 from pathlib import Path
-from ulastudy.experiments.run import run_job
-from ulastudy.experiments.store import Store
-from ulastudy.study.design import Design
+from ulastudy.runner.store import Store
 from ulastudy.study.loading import load_study
-jobs = Design(load_study(sys.argv[1])).jobs.values()
+jobs = load_study(sys.argv[1]).design().jobs.values()
 with tempfile.TemporaryDirectory() as folder:
-    store = Store(Path(folder, job.path) for job in jobs)
-    for job in jobs:
-        began = time.perf_counter()
-        if job.kind in ("reference", "plan") or job.kind == sys.argv[2] and job.index == 0:
-            run_job(job, store, Path(folder, job.path))
-        if job.kind == sys.argv[2] and job.index == 0:
-            print((time.perf_counter() - began) / len(job.replicates))
+    store = Store(Path(folder))
+    store.run(*(job for job in jobs if job.kind in ("reference", "pilot")))
+    shard = next(job for job in jobs if job.kind == sys.argv[2])
+    began = time.perf_counter()
+    store.run(shard)
+    print((time.perf_counter() - began) / store.arrays(shard)["errors"].shape[-1])
 """
 
 

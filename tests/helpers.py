@@ -10,13 +10,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ulastudy.analysis.errors import cell_dataset
-from ulastudy.experiments.run import run_job
-from ulastudy.experiments.store import Store
+from ulastudy.experiments.analysis import analysis_of
+from ulastudy.experiments.covariance.errors import SimulatedCell
+from ulastudy.runner.store import Store
 from ulastudy.sampling.dynamics import Dynamics
-from ulastudy.study.design import Design
+from ulastudy.study.catalogue import EXPERIMENTS
 from ulastudy.study.loading import load_study
-from ulastudy.targets.reference import reference_covariance
+from ulastudy.study.steps import workspace_of
+from ulastudy.targets.references.sampled import reference_covariance
 
 ROOT = Path(__file__).parents[1]
 GERMAN_CREDIT = ROOT.parent / "shared/data/german_credit"
@@ -50,18 +51,35 @@ def study_from(folder, content):
 
 def simulate(folder, **sections):
     """Run a study's sampling jobs in this process. Returns its design and the store of results."""
-    design = Design(study_from(folder, {"name": "test", **sections}))
-    paths = {key: folder / job.path for key, job in design.jobs.items()}
-    store = Store(paths.values())
-    for key, job in design.jobs.items():
-        run_job(job, store, paths[key])
+    design, store = study_from(folder, {"name": "test", **sections}).design(), Store(folder)
+    store.run(*design.jobs.values())
     return design, store
+
+
+def analysed(name, design, store):
+    """The datasets of one experiment, by name."""
+    section = design.sections[name]
+    return dict(analysis_of(type(section)).datasets(section, design.cells(name), store))
+
+
+def dataset_of(name, design, store):
+    return analysed(name, design, store)[name]
+
+
+def run_in_process(folder, **sections):
+    """Every job and step of a study, without Snakemake. Returns the folder of its results."""
+    workspace = workspace_of(study_from(folder, {"name": "test", **sections}), folder)
+    workspace.write_stamps()
+    workspace.store.run(*workspace.jobs.values())
+    for step in workspace.steps:
+        step.task()
+    return workspace.folder
 
 
 def one_cell(folder, target, seed=1, **covariance):
     design, store = simulate(folder, seed=seed, targets={"t": target}, covariance=covariance)
-    (comparison,) = design.covariance
-    return cell_dataset(comparison, store)
+    (comparison,) = design.cells("covariance")
+    return SimulatedCell(comparison, store)
 
 
 def environment():
@@ -88,3 +106,8 @@ def call(program, *arguments, cwd, status=0, variables=None):
     )
     assert done.returncode == status, done.stdout[-4000:]
     return done.stdout
+
+
+def every_statement():
+    groups = (group for experiment in EXPERIMENTS for group in analysis_of(experiment).claims)
+    return [statement for group in groups for statement in group.statements]

@@ -35,7 +35,7 @@ def test_python_snippets_print_numbers(code, monkeypatch, capsys):
 @pytest.mark.parametrize("code", snippets("yaml"))
 def test_yaml_snippets_are_valid_studies(code, tmp_path):
     (tmp_path / "study.yaml").write_text(code)
-    assert load_study(tmp_path / "study.yaml").experiments
+    assert load_study(tmp_path / "study.yaml").sections
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ulastudy.notebook import measure
+    from ulastudy.api import measure
 
 __all__ = ["measure"]
 
@@ -11,7 +11,7 @@ __all__ = ["measure"]
 def __getattr__(name: str) -> Any:
     """Load xarray only on demand: every simulation job imports this package."""
     if name == "measure":
-        from ulastudy.notebook import measure
+        from ulastudy.api import measure
 
         return measure
     raise AttributeError(f"module 'ulastudy' has no attribute {name!r}")

@@ -8,9 +8,9 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from ulastudy.bundle import DEFAULT_STUDY, ROOT
-from ulastudy.errors import InputError
-from ulastudy.storage import do_without_file_locks
+from ulastudy.common.errors import InputError
+from ulastudy.common.storage import do_without_file_locks
+from ulastudy.study.bundle import DEFAULT_STUDY, ROOT
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from ulastudy.arrays import operator_norm
-from ulastudy.errors import DivergenceError
+from ulastudy.common.arrays import operator_norm
+from ulastudy.common.errors import DivergenceError
 from ulastudy.sampling.batches import estimates
 from ulastudy.sampling.chains import Chains
 from ulastudy.sampling.dynamics import top_direction

@@ -9,13 +9,11 @@ import pytest
 import xarray as xr
 from helpers import ROOT, study_from
 
-from ulastudy.errors import InputError
-from ulastudy.study import jobs
-from ulastudy.study.design import Design
-from ulastudy.study.model import Study
-from ulastudy.study.review import review
+from ulastudy.common.errors import InputError
+from ulastudy.runner.reference_job import ReferenceJob
+from ulastudy.sampling.subject import Subject
 from ulastudy.study.size import size_report
-from ulastudy.study.workspace import Workspace
+from ulastudy.study.steps import workspace_of
 from ulastudy.targets import Python
 
 STUDY = {
@@ -40,11 +38,11 @@ def keys(folder, *path, value=None):
         level = level[part]
     if path:
         level[path[-1]] = value
-    found = Design(study_from(folder, study)).jobs.values()
+    found = study_from(folder, study).design().jobs.values()
     return {(job.kind, job.label.split("_")[0], job.key) for job in found}
 
 
-EVERY = {(kind, name) for kind in ("reference", "plan", "ula", "ep") for name in ("iso", "own")}
+EVERY = {(kind, name) for kind in ("reference", "pilot", "ula", "ep") for name in ("iso", "own")}
 
 
 @pytest.mark.parametrize(
@@ -59,7 +57,7 @@ EVERY = {(kind, name) for kind in ("reference", "plan", "ula", "ep") for name in
         (["covariance", "grid", "d"], [2, 4], set()),
         (["covariance", "grid", "epsilon"], [0.8, 0.4, 0.2], set()),
         (["targets", "iso", "beta"], 2, {job for job in EVERY if job[1] == "iso"}),
-        (["targets", "iso", "start"], "spiked", {("plan", "iso"), ("ula", "iso"), ("ep", "iso")}),
+        (["targets", "iso", "start"], "spiked", {("pilot", "iso"), ("ula", "iso"), ("ep", "iso")}),
     ],
 )
 def test_an_edit_retires_exactly_the_jobs_that_depend_on_it(folder, path, value, renamed):
@@ -75,19 +73,20 @@ def test_data_is_tracked_by_content_not_by_place(folder, tmp_path_factory):
 
 
 def test_a_file_edited_during_a_run_cannot_be_stored_under_the_old_key(folder):
-    subject = Design(study_from(folder, STUDY)).subjects("covariance", (2,))[1]
-    assert subject.key
+    _, own = study_from(folder, STUDY).design().cells("covariance")
+    pickled = pickle.dumps(own.pilot.reference)
     (folder / "c.csv").write_text("3,0,0\n0,1,0\n0,0,1\n")
     with pytest.raises(InputError, match="changed during the run"):
-        jobs.Subject.target.func(subject)
+        in_a_job(pickled)
 
 
-def python_subject(file, **settings):
-    return jobs.subjects({"own": Python(file=file, **settings)}, None, 1)[0]
+def python_job(file, **settings):
+    family = Python(file=file, **settings)
+    return ReferenceJob(Subject("own", family, family.example.d, 1))
 
 
 def in_a_job(pickled):
-    return pickle.loads(pickled).target
+    return pickle.loads(pickled).subject.target
 
 
 @pytest.mark.parametrize("linked", [False, True])
@@ -100,8 +99,8 @@ def test_data_that_python_does_not_open_is_tracked(linked, tmp_path, tmp_path_fa
 
     def subject_with(k):
         xr.Dataset({"k": ("i", k)}).to_netcdf(data, engine="netcdf4")
-        subject = python_subject(file)
-        return subject.key, pickle.dumps(subject)
+        job = python_job(file)
+        return job.key, pickle.dumps(job)
 
     key, pickled = subject_with([1.0, 2.0])
     assert subject_with([2.0, 1.0])[0] != key
@@ -134,8 +133,8 @@ def regression(tmp_path):
 
     def with_data(**changes):
         np.savez(tmp_path / "data.npz", **DATA | changes)
-        subject = python_subject(tmp_path / "study/own.py")
-        return subject.key, pickle.dumps(subject)
+        job = python_job(tmp_path / "study/own.py")
+        return job.key, pickle.dumps(job)
 
     return with_data
 
@@ -174,7 +173,7 @@ def test_any_edit_of_a_file_under_depends_renames_the_jobs(tmp_path):
     for text in "one", "two":
         (tmp_path / "notes.txt").write_text(text)
         file = ROOT / "config/examples/springs.py"
-        found.add(python_subject(file, depends=tmp_path / "notes.txt").key)
+        found.add(python_job(file, depends=tmp_path / "notes.txt").key)
     assert len(found) == 2
 
 
@@ -188,14 +187,12 @@ def test_a_check_executes_the_file_twice_and_a_job_once(tmp_path):
         "sensitivity": {},
         "tails": {"grid": {"sigma": [0, 1]}},
     }
-    study = Study.model_validate(document, context={"folder": tmp_path})
-    assert list(review(study)) == []
+    study = study_from(tmp_path, document)
     size_report(study)
-    design = Workspace(study, tmp_path).design
-    assert design.jobs
+    jobs = workspace_of(study, tmp_path).jobs.values()
     assert (tmp_path / "runs.txt").read_text() == "xx"
 
-    received = pickle.loads(pickle.dumps(design))
-    cells = [*(each.cell for each in received.covariance + received.sensitivity), *received.tails]
+    received = pickle.loads(pickle.dumps(list(jobs)))
+    cells = [job.cell for job in received if job.kind in {"pilot", "tails"}]
     assert {cell.subject.target.d for cell in cells} == {3}
     assert (tmp_path / "runs.txt").read_text() == "xxx"

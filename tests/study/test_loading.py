@@ -5,9 +5,10 @@ from helpers import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ulastudy.errors import InputError
+from ulastudy.common.errors import InputError
+from ulastudy.experiments.covariance.settings import CovarianceGrid
 from ulastudy.study.loading import load_study
-from ulastudy.study.model import CovarianceGrid, Study
+from ulastudy.study.model import Study
 
 GOOD = """name: mine
 targets:

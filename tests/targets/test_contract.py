@@ -5,9 +5,9 @@ import pytest
 from helpers import ROOT, assert_mean_is
 from scipy.special import softmax
 
-from ulastudy.arrays import operator_norm
+from ulastudy.common.arrays import operator_norm
 from ulastudy.targets import Gaussian, Huber, Logcosh, Logistic, Python, Ridge, Skewed
-from ulastudy.targets.reference import reference_covariance
+from ulastudy.targets.references.sampled import reference_covariance
 
 
 def matrix_gaussian(folder):
@@ -39,7 +39,7 @@ FAMILIES = {
 def test_contract(name, tmp_path):
     family, rng = FAMILIES[name](tmp_path), np.random.default_rng(1)
     target = family.build(3)
-    family.check(target)
+    family.checked()
     x, shifts = rng.normal(0, 1.5, (40, 1, target.d)), 1e-5 * np.eye(target.d)
 
     slopes = (target.potential(x + shifts) - target.potential(x - shifts)) / 2e-5

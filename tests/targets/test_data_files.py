@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from ulastudy.errors import InputError
+from ulastudy.common.errors import InputError
 from ulastudy.targets import Gaussian, Logistic
 from ulastudy.targets.readers.labelled_data import read_labelled_data
 from ulastudy.targets.readers.matrices import checked_matrix

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy.special import expit, logsumexp, softmax
 
 import ulastudy
-from ulastudy.errors import InputError
-from ulastudy.status import Status
+from ulastudy.common.calculus import find_mode
+from ulastudy.common.errors import InputError
+from ulastudy.common.status import Status
 from ulastudy.targets import Functions, Python
 from ulastudy.targets.base import Offset
-from ulastudy.targets.calculus import find_mode
 
 FILES = ROOT / "tests/targets/files"
 SMALL = {"eta": 0.1, "m": 20, "n": 50, "N": 20, "replicates": 30}
@@ -30,8 +30,7 @@ def gradient(x): return k * (x - 5)
 def checked(folder, source, **settings):
     (folder / "own.py").write_text(source)
     family = Python(file=folder / "own.py", **settings)
-    target = family.build()
-    family.check(target)
+    target = family.checked()
     target.known_reference()
     return target
 
@@ -125,7 +124,7 @@ def test_each_mistake_is_named(change, message, tmp_path):
 
 
 def check(family):
-    family.check(family.build())
+    family.checked()
 
 
 def test_unseeded_data_is_refused():

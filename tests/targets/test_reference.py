@@ -4,12 +4,13 @@ import pytest
 from helpers import GERMAN_CREDIT, needs_german_credit
 
 import ulastudy
-from ulastudy.arrays import operator_norm
-from ulastudy.errors import InputError
+from ulastudy.common.arrays import operator_norm
+from ulastudy.common.errors import InputError
+from ulastudy.common.status import Status
 from ulastudy.experiments import pilot
-from ulastudy.status import Status
-from ulastudy.targets import Functions, Gaussian, Logcosh, Logistic, Skewed, reference
-from ulastudy.targets.reference import laplace_covariance, sampled_reference
+from ulastudy.targets import Functions, Gaussian, Logcosh, Logistic, Skewed
+from ulastudy.targets.references import sampled
+from ulastudy.targets.references.sampled import laplace_covariance, sampled_reference
 
 
 @pytest.mark.parametrize(
@@ -21,13 +22,10 @@ from ulastudy.targets.reference import laplace_covariance, sampled_reference
 )
 def test_both_methods_agree_with_quadrature_within_their_stated_error(family, d, method):
     target = family.build(d)
-    sampled = sampled_reference(target, 0.02, np.random.default_rng(0))
-    assert sampled.method == method
-    assert sampled.error <= 0.02 * sampled.norm
-    assert (
-        operator_norm(sampled.covariance - target.known_reference().covariance)
-        < 1.5 * sampled.error
-    )
+    found = sampled_reference(target, 0.02, np.random.default_rng(0))
+    assert found.method == method
+    assert found.error <= 0.02 * found.norm
+    assert operator_norm(found.covariance - target.known_reference().covariance) < 1.5 * found.error
 
 
 def test_the_stated_error_is_about_a_95_percent_bound():
@@ -87,7 +85,7 @@ def test_a_far_too_large_beta_neither_caps_eta_nor_passes_for_paper_as_setting()
 
 
 def test_an_epsilon_near_the_references_error_gets_a_status_that_names_the_setting(monkeypatch):
-    monkeypatch.setattr(reference, "_MOST_WORK", 0)
+    monkeypatch.setattr(sampled, "_MOST_WORK", 0)
     line = Logcosh(alpha=0.5, beta=4).build(2)
     target = Functions(d=2, alpha=0.5, beta=4, potential=line.potential, gradient=line.gradient)
     result = ulastudy.measure(target, epsilon=0.01, replicates=40).squeeze()

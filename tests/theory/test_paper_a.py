@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ulastudy.arrays import operator_norm
+from ulastudy.common.arrays import operator_norm
 from ulastudy.theory import paper_a
 from ulastudy.theory.gaussian import GaussianChain
 from ulastudy.theory.paper_a import Setting

@@ -198,7 +198,7 @@ def test_results_without_a_list_of_their_files_or_without_work_are_still_ours(ed
 def test_damaged_results_are_named_and_computed_again(edit, finished):
     folder = edit("seed", "seed")
     work = folder / "results/tiny/work"
-    cut, empty, flipped = (min(work.glob(f"{kind}/*")) for kind in ("ula", "plan", "reference"))
+    cut, empty, flipped = (min(work.glob(f"{kind}/*")) for kind in ("ula", "pilot", "reference"))
     cut.write_bytes(cut.read_bytes()[:700])
     empty.write_bytes(b"")
     flipped.write_bytes(flipped.read_bytes().replace(b"<f8", b"<i8"))

@@ -12,7 +12,7 @@ import pytest
 import xarray as xr
 from helpers import ROOT, call, command, environment
 
-from ulastudy.status import Status
+from ulastudy.common.status import Status
 
 STUDY = """name: s
 targets: {iso: {family: gaussian}}

@@ -8,12 +8,12 @@ import shutil
 import pandas as pd
 import pytest
 import xarray as xr
-from helpers import ROOT, call
+from helpers import ROOT, call, every_statement
 
-from ulastudy.analysis.statements import STATEMENTS
-from ulastudy.errors import InputError
+from ulastudy.common.errors import InputError
+from ulastudy.plotting.style import FIGURE_SUFFIXES
 from ulastudy.report.publish import publish
-from ulastudy.study.outputs import FIGURE_SUFFIXES, OUTPUTS
+from ulastudy.study.catalogue import EXPERIMENTS
 
 SMOKE = ROOT / "config/smoke.yaml"
 
@@ -81,7 +81,7 @@ def test_files_have_their_public_names_and_record_their_origin(run):
 def test_the_claims_table_has_every_statement(run):
     claims = pd.read_csv(run[0] / "claims.csv").set_index("statement")
     recipes = {"Proposition 2", "Proposition 3"}  # these need config/examples/recipe.yaml
-    assert set(claims.index) == {statement.statement for statement in STATEMENTS} - recipes
+    assert set(claims.index) == {statement.statement for statement in every_statement()} - recipes
     assert claims.query("verdict == 'violated'").index.tolist() == [
         "Proposition 9(2), as printed, at E3"
     ]
@@ -91,7 +91,7 @@ def test_the_report_is_self_contained(run):
     page = (run[0] / "report.html").read_text()
     sources = re.findall(r'(?:src|href)="(.{1,10})', page)
     assert sum(source == "data:image" for source in sources) == sum(
-        len(o.figures) for o in OUTPUTS.values()
+        len(o.figures) for o in EXPERIMENTS
     )
     assert all(source.startswith(("data:", "#")) for source in sources)
     assert str(run[0]) not in page
@@ -100,7 +100,7 @@ def test_the_report_is_self_contained(run):
 def test_a_published_copy_redraws_the_same_figures_on_its_own(run, tmp_path):
     call("ulastudy", "publish", run[0], "copy", cwd=tmp_path)
     drawn = {path: path.read_bytes() for path in (tmp_path / "copy/figures").iterdir()}
-    assert len(drawn) == len(FIGURE_SUFFIXES) * sum(len(own.figures) for own in OUTPUTS.values())
+    assert len(drawn) == len(FIGURE_SUFFIXES) * sum(len(own.figures) for own in EXPERIMENTS)
     for path in drawn:
         path.unlink()
     call("ulastudy", "redraw", "copy", cwd=tmp_path)

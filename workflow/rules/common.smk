@@ -1,7 +1,7 @@
 import shlex
 
 from snakemake.settings.types import DeploymentMethod
-from ulastudy.study.workspace import holds_current_results
+from ulastudy.runner.workspace import holds_current_results
 
 ENVIRONMENT = "../../envs/ulastudy.yaml"
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
@@ -27,7 +27,7 @@ def command_for(task=None):
 
 
 def needs_of(wildcards):
-    return WORKSPACE.paths(WORKSPACE.jobs[wildcards.key].needs)
+    return [WORKSPACE.store.path(job) for job in WORKSPACE.jobs[wildcards.key].needs]
 
 
 def resource_of(name):

@@ -18,8 +18,7 @@ for step in WORKSPACE.steps:
             ENVIRONMENT
         resources:
             **SITE,
-            mem_mb=WORKSPACE.step_megabytes,
-            runtime=WORKSPACE.step_minutes,
+            **WORKSPACE.resources[step.name],
         params:
             command=command_for(step.name),
         shell:

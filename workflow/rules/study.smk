@@ -5,14 +5,14 @@ import sys
 from pathlib import Path
 
 from snakemake.settings.types import ConfigSettings
-from ulastudy.bundle import DEFAULT_STUDY, ROOT
-from ulastudy.errors import InputError
+from ulastudy.study.bundle import DEFAULT_STUDY, ROOT
+from ulastudy.common.errors import InputError
 from ulastudy.runner.live_runs import register_this_run, require_no_live_run
 from ulastudy.runner.tasks import thaw
-from ulastudy.storage import do_without_file_locks
+from ulastudy.common.storage import do_without_file_locks
 from ulastudy.study.document import Document, read_document, trace_to_files
 from ulastudy.study.loading import parse_study
-from ulastudy.study.workspace import Workspace
+from ulastudy.study.steps import workspace_of
 
 
 def study_document():
@@ -35,7 +35,7 @@ def prepared_workspace():
     try:
         if os.environ.get("ULASTUDY_RESUME"):
             require_no_live_run()
-        workspace = Workspace(parse_study(study_document()))
+        workspace = workspace_of(parse_study(study_document()))
         register_this_run()
         return workspace, workspace.prepare()
     except InputError as error:

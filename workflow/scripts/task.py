@@ -12,5 +12,5 @@ frozen, name, log = sys.argv[1:]
 search_path, tasks = pickle.loads(Path(frozen).read_bytes())
 sys.path += search_path  # under conda, this finds ulastudy where Snakemake did
 
-with import_module("ulastudy.experiments.logs").logged(log):
+with import_module("ulastudy.runner.logs").logged(log):
     pickle.loads(tasks[name])()

@@ -1,1 +1,1 @@
-"""What each kind of job computes. Jobs start often, so these modules import no xarray."""
+"""One package per experiment. The modules beside them say what each must provide."""

@@ -3,39 +3,41 @@
 import base64
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import jinja2
 import pandas as pd
 
-from ulastudy.analysis.claims import claims_table
-from ulastudy.analysis.tidy import table_of
-from ulastudy.experiments.logs import logged_seconds
-from ulastudy.report.findings import Datasets, censored, findings, interval
-from ulastudy.results import read_datasets
-from ulastudy.storage import PathLike, write_text
+from ulastudy.common.status import Status
+from ulastudy.common.storage import write_text
+from ulastudy.datasets.claims import Verdict, as_shown
+from ulastudy.datasets.netcdf import read_datasets
+from ulastudy.report.claims import all_claims, analyses
+from ulastudy.runner.logs import logged_seconds
 
 
 def write_report(
-    inputs: Iterable[PathLike], logs: Mapping[Path, str], report: PathLike, summary: PathLike
+    files: list[Path], figures: list[Path], logs: Mapping[Path, str], report: Path, summary: Path
 ) -> None:
-    """From NetCDF and PNG files. `logs` maps each job's log file to its kind."""
-    paths = [Path(path) for path in inputs]
-    datasets = read_datasets(paths)
-    claims, missing = claims_table(datasets), censored(datasets)
-    lines, provenance = findings(datasets, claims), next(iter(datasets.values())).attrs
+    """`logs` maps each job's log file to its kind."""
+    datasets = read_datasets(files)
+    parts, claims = list(analyses(datasets)), all_claims(datasets)
+    lines = [line for each, own in parts for line in each.findings(own)] + _verdicts(claims)
+    censored = [row for each, own in parts for row in each.censored(own)]
+    missing = pd.DataFrame(censored, columns=["file", "cell", "status"])
+    provenance = next(iter(datasets.values())).attrs
     study = json.loads(provenance["study"])
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("ulastudy.report", "."), autoescape=True
+        loader=jinja2.PackageLoader("ulastudy", "report"), autoescape=True
     )
     page = environment.get_template("report.html.j2").render(
         name=study["name"],
-        experiments=study.keys(),
+        questions=[each.question for each, _ in parts],
         findings=lines,
-        figures=[_figure(path) for path in paths if path.suffix == ".png"],
-        fits=_fits(datasets),
-        claims=_with_intervals(claims),
+        figures=[_figure(path) for path in figures if path.suffix == ".png"],
+        tables=[table for each, own in parts for table in each.tables(own)],
+        claims=_with_intervals(as_shown(claims)),
         censored=missing,
         runtimes=_runtimes(logs),
         settings=json.dumps(study, indent=2, ensure_ascii=False),
@@ -44,11 +46,22 @@ def write_report(
     write_text(report, page)
 
     for status, rows in missing.groupby("status"):
-        mark = "FAILED" if status.startswith("diverged") else "Censored"
+        mark = "FAILED" if status == Status.DIVERGED else "Censored"
         lines.append(f"{mark}, {len(rows)} cell(s) such as {rows['cell'].iloc[0]}: {status}.")
-    lines += ["No cell is censored."] * missing.empty
-    lines.append(f"Results are in {Path(report).parent}/; open {Path(report).name} first.")
+    if missing.empty:
+        lines.append("No cell is censored.")
+    lines.append(f"Results are in {report.parent}/; open {report.name} first.")
     write_text(summary, "\n".join(lines) + "\n")
+
+
+def _verdicts(claims: pd.DataFrame) -> list[str]:
+    if claims.empty:
+        return []
+    counts = claims["verdict"].value_counts()
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+    violated = "; ".join(claims["statement"][claims["verdict"] == Verdict.VIOLATED])
+    line = f"Verdicts on {len(claims)} statements: {tally}."
+    return [f"{line} Violated: {violated}." if violated else line]
 
 
 def _figure(png: Path) -> dict[str, str]:
@@ -66,20 +79,6 @@ def _with_intervals(claims: pd.DataFrame) -> pd.DataFrame:
         for value, low, high in zip(claims["measured"], claims["low"], claims["high"], strict=True)
     ]
     return claims.assign(measured=measured).drop(columns=["low", "high"])
-
-
-def _fits(datasets: Datasets) -> pd.DataFrame:
-    rows = table_of(datasets["fits"], "residual").to_dict("records") if "fits" in datasets else []
-    slopes = {"slope in log(1/ε)": "slope_epsilon", "slope in log d": "slope_d"}
-    return pd.DataFrame(
-        {key: row[key] for key in ("target", "step_rule", "response", "cells")}
-        | {
-            title: "" if pd.isna(row[name]) else interval(row, name)
-            for title, name in slopes.items()
-        }
-        | {"residual": row["residual"]}
-        for row in rows
-    )
 
 
 def _runtimes(logs: Mapping[Path, str]) -> pd.DataFrame:

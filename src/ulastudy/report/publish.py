@@ -10,17 +10,16 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
-from ulastudy.errors import InputError
-from ulastudy.figures.draw import draw_figures
-from ulastudy.netcdf import read_dataset
-from ulastudy.results import read_datasets
+from ulastudy.common.digests import file_digest
+from ulastudy.common.errors import InputError
+from ulastudy.common.storage import replacing, write_text
+from ulastudy.datasets.netcdf import read_dataset
+from ulastudy.plotting.draw import draw_figures
+from ulastudy.plotting.style import Figures
 from ulastudy.runner.ownership import remove_files, require_room
-from ulastudy.storage import replacing, write_text
-from ulastudy.study.jobs import file_digest
-from ulastudy.study.model import Figures
-from ulastudy.study.outputs import OUTPUTS
-from ulastudy.study.steps import dataset_files, summary_files
-from ulastudy.study.workspace import MANIFEST, STYLE, files_by_record, holds_current_results
+from ulastudy.runner.workspace import MANIFEST, STYLE, holds_current_results
+from ulastudy.study.catalogue import EXPERIMENTS
+from ulastudy.study.files import dataset_files, files_by_record, summary_files
 
 _RECORD = "provenance.json"
 
@@ -94,7 +93,7 @@ def _finished_files(results: Path) -> list[str]:
     if not holds_current_results(results):
         raise InputError(f"{results} holds no finished, current study; run it first")
     study = json.loads((results / MANIFEST).read_bytes())["study"]
-    names = _published(set(summary_files(study)))
+    names = _published(summary_files(study))
     for path in (results / name for name in names):
         if not path.is_file():
             raise InputError(f"{path} is missing; run the study again first")
@@ -129,10 +128,10 @@ def redraw(folder: Path) -> None:
     record = _read_provenance(folder, mend="give a folder that `ulastudy publish` wrote")
     with tempfile.TemporaryDirectory() as name:
         drawn = Path(name)
-        for experiment in OUTPUTS:
+        for experiment in EXPERIMENTS:
             files = dataset_files(experiment)
             if set(files) & set(record.files or ()):
-                datasets = read_datasets(folder / file for file in files)
-                draw_figures(experiment, datasets, record.figures, drawn / "figures")
+                module, paths = experiment.module("figures"), [folder / file for file in files]
+                draw_figures(module, experiment.figures, paths, record.figures, drawn / "figures")
         names = sorted(f"figures/{path.name}" for path in drawn.glob("figures/*"))
         _copy_into(folder, drawn, names, record, retire=False)

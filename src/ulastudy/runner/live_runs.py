@@ -8,8 +8,8 @@ from pathlib import Path
 
 import psutil
 
-from ulastudy.errors import InputError
-from ulastudy.storage import write_text
+from ulastudy.common.errors import InputError
+from ulastudy.common.storage import write_text
 
 _RECORDS = Path(".snakemake/ulastudy/runs")
 _CLOCK_SLACK = 60  # seconds by which setting the clock may shift a process's start time

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ulastudy.errors import InputError
-from ulastudy.storage import write_text
+from ulastudy.common.errors import InputError
+from ulastudy.common.storage import write_text
 
 _LEDGER = ".ulastudy"  # a folder of lists, one per step; not in work/, which users may delete
 _MOST_NAMED = 5

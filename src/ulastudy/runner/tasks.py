@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ulastudy.storage import replacing
+from ulastudy.common.storage import replacing
+from ulastudy.sampling.cost import Forecast
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Step:
     inputs: list[Path]
     outputs: list[Path]
     fingerprint: str  # of all else that decides the outputs; the step reruns when it changes
+    cost: Forecast = Forecast(seconds=0)  # noqa: RUF009
     local: bool = False  # too small to send to a cluster
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from ulastudy.sampling.chains import TILE, Progress, no_progress
+from ulastudy.common.progress import Progress, no_progress
+from ulastudy.sampling.chains import TILE
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.sampling.moments import Estimate
 from ulastudy.sampling.noise import Stream

@@ -13,7 +13,7 @@ from numpy import float32 as f32
 from numpy import int32 as i32
 from numpy import uint64 as u64
 
-from ulastudy.arrays import Array
+from ulastudy.common.arrays import Array
 
 LANES = 256
 ROUND = 2 * LANES  # normals from one word of each lane

@@ -1,23 +1,17 @@
 """A batch of chains that advance together, in tiles that stay in cache."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
-from ulastudy.arrays import CACHE_LINE, Array, aligned_bytes
-from ulastudy.errors import DivergenceError
+from ulastudy.common.arrays import CACHE_LINE, Array, aligned_bytes
+from ulastudy.common.errors import DivergenceError
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.sampling.noise import Stream
 from ulastudy.sampling.step import ula_step
 
 TILE = 2**15  # numbers handled at once: enough to hide Python, few enough to stay in cache
-
-Progress = Callable[[int], object]  # told the number of gradients just evaluated
-
-
-def no_progress(gradients: int) -> None:
-    """The default, which reports nothing."""
 
 
 def _rows_for(position: Array, count: int) -> Array:

@@ -13,7 +13,7 @@ import numpy as np
 from numba import cfunc, types
 from numba.extending import register_jitable
 
-from ulastudy.arrays import Array
+from ulastudy.common.arrays import Array
 from ulastudy.sampling.box_muller import LANES, ROUND, direction, radius, sfc64_step
 from ulastudy.sampling.kernel import SYMBOL, this_machine
 

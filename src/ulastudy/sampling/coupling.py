@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ulastudy.arrays import Array, noise_floor, operator_norm
+from ulastudy.common.arrays import Array, noise_floor, operator_norm
 from ulastudy.sampling.chains import Chains
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.sampling.moments import Sums
@@ -16,7 +16,7 @@ _COALESCED = 0.003  # the distance left between coupled chains, in standard devi
 _REFINEMENT = 8  # fine steps per ULA step, when measuring the discretisation bias
 
 
-class Settling(NamedTuple):
+class StartUp(NamedTuple):
     """How the law of X_i approaches π_η."""
 
     steps: list[int]
@@ -55,7 +55,7 @@ def probe_width(d: int) -> int:
     return max(256, 4 * d)
 
 
-def exact_settling(dynamics: Dynamics) -> Settling:
+def exact_start_up(dynamics: Dynamics) -> StartUp:
     law = dynamics.exact_law
     assert law is not None
     horizon = 2
@@ -65,7 +65,7 @@ def exact_settling(dynamics: Dynamics) -> Settling:
         horizon *= 2
     steps = probe_steps(horizon)
     means = [float(law.mean(step) @ law.mean(step)) for step in steps]
-    return Settling(steps, [law.start_up_bias(step) for step in steps], means)
+    return StartUp(steps, [law.start_up_bias(step) for step in steps], means)
 
 
 def _moments(position: Array) -> tuple[Array, Array]:
@@ -75,10 +75,10 @@ def _moments(position: Array) -> tuple[Array, Array]:
     return mean[0], covariance[0]
 
 
-def coupled_settling(
+def coupled_start_up(
     dynamics: Dynamics, stream: Stream, most_steps: float
-) -> tuple[Settling, Array] | None:
-    """The settling curve and draws from π_η, or None if that takes more than `most_steps`.
+) -> tuple[StartUp, Array] | None:
+    """The start-up curve and draws from π_η, or None if that takes more than `most_steps`.
 
     Fresh chains share their noise with chains that have already run for one horizon. If they
     coalesce within another, the old ones were stationary, and the difference between the two
@@ -99,16 +99,16 @@ def coupled_settling(
             ]
             for start in starts
         ]
-        settling = Settling(probe_steps(horizon), [], [])
-        for stride in np.diff(settling.steps, prepend=0).tolist():
+        start_up = StartUp(probe_steps(horizon), [], [])
+        for stride in np.diff(start_up.steps, prepend=0).tolist():
             old, fresh = (np.vstack([c.advance(stride) for c in pair]) for pair in populations)
             (old_mean, old_covariance), (mean, covariance) = _moments(old), _moments(fresh)
-            settling.covariance_bias.append(float(operator_norm(covariance - old_covariance)))
-            settling.mean_bias.append(float(np.sum((mean - old_mean) ** 2)))
+            start_up.covariance_bias.append(float(operator_norm(covariance - old_covariance)))
+            start_up.mean_bias.append(float(np.sum((mean - old_mean) ** 2)))
         apart = np.linalg.norm(old - fresh.astype(float), 2) ** 2 / len(old)
         old = old[:width]
         if apart < _COALESCED**2 * dynamics.variance:
-            return settling, old
+            return start_up, old
         horizon *= 2
     return None
 

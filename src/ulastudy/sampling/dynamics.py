@@ -7,14 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from ulastudy.arrays import Array
+from ulastudy.common.arrays import Array
+from ulastudy.common.calculus import Gradient
 from ulastudy.sampling.noise import Stream
-from ulastudy.sampling.step import Gradient
 from ulastudy.targets.base import Family, Offset, Reference, Target
-from ulastudy.targets.gaussian import GaussianTarget
-from ulastudy.targets.logistic import LogisticTarget
 from ulastudy.theory.gaussian import GaussianChain
-from ulastudy.theory.paper_a import Setting
 
 
 def top_direction(covariance: Array) -> Array:
@@ -67,34 +64,13 @@ class Dynamics:
         in_range = 1e-12 < spread < 1e12
         return np.dtype(np.float32 if safe and in_range and self.target.single_precision else float)
 
-    @property
-    def minibatch(self) -> int:
-        """Rows per gradient, or 0 for all of them."""
-        return getattr(self.family, "minibatch", None) or 0
-
-    @property
-    def variance_proxy(self) -> float:
-        """σ² of Paper B's (6.2), for all the gradient noise together."""
-        if self.minibatch and isinstance(self.target, LogisticTarget):
-            return self.family.sigma**2 + self.target.minibatch_proxy(self.minibatch)
-        return self.family.sigma**2
-
     @cached_property
     def exact_law(self) -> GaussianChain | None:
         """The closed forms, if target, start and gradient noise are all Gaussian."""
-        gaussian_noise = self.family.noise == "gaussian" or not self.family.sigma
-        if not (isinstance(self.target, GaussianTarget) and gaussian_noise):
+        if not self.family.has_exact_law(self.target):
             return None
-        return GaussianChain(
-            self.target.precisions, self.step_size, self.offset, self.spike, self.variance_proxy
-        )
-
-    @property
-    def setting(self) -> Setting:
-        """The quantities in Paper A's hypotheses."""
-        target, lsi = self.target, float(self.spike @ self.spike)
-        moment, exact = float(self.offset @ self.offset) + lsi, self.family.exact_gradient
-        return Setting(target.alpha, target.beta, target.d, self.step_size, moment, lsi, exact)
+        precisions, noise = np.asarray(self.target.precisions), self.family.sigma**2
+        return GaussianChain(precisions, self.step_size, self.offset, self.spike, noise)
 
     def start(self, shape: tuple[int, ...], stream: Stream) -> Array:
         """Independent draws of X₀, with shape (*shape, d)."""
@@ -105,14 +81,9 @@ class Dynamics:
         return position
 
     def gradient(self, stream: Stream) -> Gradient:
-        """The gradient as the chains see it: exact, or G_t of Paper B's (6.2)."""
-        target, sigma = self.target, self.family.sigma
-
-        def from_minibatch(x: Array) -> Array:
-            assert isinstance(target, LogisticTarget)
-            return target.minibatch_gradient(x, self.minibatch, stream.generator)
-
-        clean = from_minibatch if self.minibatch else target.gradient
+        """The gradient as the chains see it: exact, or unbiased with noise."""
+        sigma = self.family.sigma
+        clean = self.family.gradient_estimate(self.target, self.step_size, stream.generator)
 
         def with_noise(x: Array) -> Array:
             noise = stream.normal(x.shape, x.dtype, sigma)

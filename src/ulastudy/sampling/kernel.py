@@ -20,7 +20,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from ulastudy.storage import replacing
+from ulastudy.common.storage import replacing
 
 # The addresses of the state, its latest words, a spare round and the output; the size; the scale.
 Kernel = Callable[[int, int, int, int, int, float], None]

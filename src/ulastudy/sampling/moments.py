@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ulastudy.arrays import Array, outer
-from ulastudy.errors import DivergenceError
+from ulastudy.common.arrays import Array, outer
+from ulastudy.common.errors import DivergenceError
 
 _NARROWEST_PRODUCT = 8  # BLAS wastes most of its time on fewer columns
 

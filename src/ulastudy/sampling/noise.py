@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ulastudy.arrays import Array, aligned_bytes
+from ulastudy.common.arrays import Array, aligned_bytes
 from ulastudy.sampling.box_muller import LANES, fill_normal_with_numpy
 from ulastudy.sampling.kernel import load_kernel
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ulastudy.sampling.chains import TILE, Chains, Progress, no_progress
+from ulastudy.common.progress import Progress, no_progress
+from ulastudy.sampling.chains import TILE, Chains
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.sampling.moments import Estimate, Sums
 from ulastudy.sampling.noise import Stream

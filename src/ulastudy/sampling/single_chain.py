@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from ulastudy.sampling.chains import Chains, Progress, no_progress
+from ulastudy.common.progress import Progress, no_progress
+from ulastudy.sampling.chains import Chains
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.sampling.moments import Estimate, Sums, block_draws
 from ulastudy.sampling.noise import Stream

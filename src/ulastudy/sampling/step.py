@@ -1,10 +1,7 @@
 """The ULA step."""
 
-from collections.abc import Callable
-
-from ulastudy.arrays import Array
-
-Gradient = Callable[[Array], Array]
+from ulastudy.common.arrays import Array
+from ulastudy.common.calculus import Gradient
 
 
 def ula_step(position: Array, gradient: Gradient, step_size: Array, noise: Array) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ulastudy.arrays import Array, outer
+from ulastudy.common.arrays import Array, outer
 from ulastudy.sampling.moments import Estimate
 from ulastudy.sampling.noise import Stream
 from ulastudy.theory.gaussian import GaussianChain

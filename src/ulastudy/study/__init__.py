@@ -1,1 +1,1 @@
-"""From a study file to a validated `Study`, and from there to independent jobs."""
+"""From a study file to a validated `Study`, and from there to the work of a run."""

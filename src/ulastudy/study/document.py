@@ -13,9 +13,9 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node
 
-from ulastudy.encoding import encoding_of
-from ulastudy.errors import InputError
-from ulastudy.settings import TextFromFile
+from ulastudy.common.encoding import encoding_of
+from ulastudy.common.errors import InputError
+from ulastudy.common.settings import TextFromFile
 
 
 class Document(NamedTuple):

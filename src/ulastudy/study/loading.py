@@ -6,12 +6,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ulastudy.errors import InputError
+from ulastudy.common.errors import InputError, Key, Problem
 from ulastudy.study.document import Document, read_document
-from ulastudy.study.limits import past_limits
 from ulastudy.study.model import Study
-from ulastudy.study.problems import Key, Problem, describe
-from ulastudy.study.review import review
+from ulastudy.study.problems import describe
+from ulastudy.study.review import past_limits, review
 
 _MOST_SHOWN = 20
 
@@ -36,11 +35,11 @@ def parse_study(document: Document) -> Study:
             study = Study.model_validate(remaining)
         except ValidationError as error:
             found = [describe(details, remaining) for details in error.errors()]
-            problems += _not_caused_by(removed, found)
+            problems += [problem for problem in found if not problem.is_caused_by(removed)]
             removed += [_set_aside(remaining, problem.key) for problem in found]
             remaining.setdefault("name", "unnamed")
     if study is not None:
-        problems += _not_caused_by(removed, list(review(study)))
+        problems += [problem for problem in review(study) if not problem.is_caused_by(removed)]
         problems = problems or past_limits(study)
     if problems or study is None:
         lines = list(dict.fromkeys(map(str, problems)))
@@ -66,10 +65,3 @@ def _set_aside(document: dict[str, Any], key: Key) -> Key:
         return key  # removed already, for another problem of the same entry
     del levels[-2][key[depth - 1]]
     return key[:depth]
-
-
-def _not_caused_by(removed: list[Key], problems: list[Problem]) -> list[Problem]:
-    def overlap(key: Key, other: Key) -> bool:
-        return key[: len(other)] == other[: len(key)]
-
-    return [p for p in problems if not any(overlap(key, p.echoes or p.key) for key in removed)]

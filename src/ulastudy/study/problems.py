@@ -1,33 +1,14 @@
 """Mistakes in a study file, worded for the person who made them."""
 
-from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
-from typing import Any, NamedTuple, get_args
+from collections.abc import Iterator
+from typing import Any, get_args
 
 from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
-from ulastudy.study.axes import Range
+from ulastudy.common.axes import Range
+from ulastudy.common.errors import Problem, suggestion
 from ulastudy.study.model import Study
-
-Key = tuple[str, ...]
-
-
-class Problem(NamedTuple):
-    key: Key
-    text: str
-    echoes: Key | None = None  # another entry, whose own problem would explain this one
-
-    def __str__(self) -> str:
-        return f"{'.'.join(self.key)}: {self.text}" if self.key else self.text
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    by_lower = {name.lower(): name for name in known}
-    nearest = get_close_matches(word.lower(), by_lower, 1, cutoff=0.6)
-    return (
-        f"did you mean `{by_lower[nearest[0]]}`?" if nearest else f"use one of: {', '.join(known)}"
-    )
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:

@@ -1,69 +1,111 @@
 """The steps from the jobs' results to the files that users read."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator
+from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
-from ulastudy.experiments.store import Store
+from ulastudy.common.digests import code_digest, digest
+from ulastudy.experiments.settings import Design
+from ulastudy.runner.reference_job import ReferenceJob
+from ulastudy.runner.store import Store
 from ulastudy.runner.tasks import Step, Task
-from ulastudy.study.design import Design
-from ulastudy.study.jobs import Subject, digest, source_digest
-from ulastudy.study.outputs import FIGURE_SUFFIXES, OUTPUTS
+from ulastudy.runner.workspace import MANIFEST, STYLE, Workspace, log_file
+from ulastudy.sampling.cost import Forecast
+from ulastudy.study.files import (
+    CLAIMS,
+    REPORT,
+    dataset_files,
+    figure_files,
+    files_by_record,
+    table_files,
+)
+from ulastudy.study.model import Study
 
-CLAIMS = "claims.csv", "claims.md"
-REPORT = "report.html", "summary.txt"
-
-
-def dataset_files(experiment: str) -> list[str]:
-    return [f"{name}.nc" for name in OUTPUTS[experiment].datasets]
-
-
-def table_files(experiment: str) -> list[str]:
-    return ["complexity.csv", "fits.csv"] if experiment == "covariance" else []
-
-
-def figure_files(experiment: str) -> list[str]:
-    names = OUTPUTS[experiment].figures
-    return [f"figures/{name}{suffix}" for name in names for suffix in FIGURE_SUFFIXES]
+_STEP_SECONDS, _SECONDS_PER_INPUT = 180, 0.3  # more than any analysis or figure has taken
+_PLOTTING_BYTES = 900e6  # for the largest errors.nc that a figure or the report loads
 
 
-def summary_files(experiments: Iterable[str]) -> list[str]:
-    """What a study with these sections writes, other than its files per cell and per target."""
-    lists = dataset_files, table_files, figure_files
-    own = [file for name in experiments if name in OUTPUTS for each in lists for file in each(name)]
-    return [*own, *CLAIMS, *REPORT]
+def workspace_of(study: Study, results: Path = Path("results")) -> Workspace:
+    folder = results / study.name
+    design = study.design(earlier=Store(folder / "work"))
+    steps = list(_steps(study, design, folder))
+    fingerprints = {step.name: step.fingerprint for step in steps}
+    manifests = {
+        MANIFEST: {"study": json.loads(study.record()), "steps": fingerprints},
+        STYLE: {"figures": study.figures.model_dump()},
+    }
+
+    def unlisted(wanted: set[str]) -> set[str]:
+        found = files_by_record(folder)
+        per_cell = {name for name in wanted if name.startswith(("cells/", "targets/", "logs/"))}
+        return found | per_cell if found else found
+
+    return Workspace(folder, design.jobs, steps, manifests, unlisted)
 
 
-def steps_of(design: Design, folder: Path) -> list[Step]:
-    study, steps = design.study, []
-    code = source_digest("*.py", "analysis/*.py", "theory/*.py")
-    numbers = digest(study.record(), sorted(design.jobs), code)
-    style = digest(study.figures.model_dump(), source_digest("figures/*.py"))
+def _steps(study: Study, design: Design, folder: Path) -> Iterator[Step]:
+    store, record = Store(folder / "work"), study.record()
 
     def below(names: Iterable[str]) -> list[Path]:
         return [folder / name for name in names]
 
-    experiments = [name for name in OUTPUTS if name in study.experiments]
-    for name in experiments:
-        results = below(f"work/{job.path}" for job in design.jobs_of(name))
-        outputs = below(dataset_files(name) + table_files(name))
-        if name == "covariance":
-            outputs += below(f"cells/{each.cell.label}.nc" for each in design.covariance)
-        task = Task("ulastudy.results:analyse", (name, design, Store(results), folder))
-        steps.append(Step(f"analyse_{name}", task, results, outputs, numbers))
-        datasets = below(dataset_files(name))
-        arguments = name, datasets, study.figures, folder / "figures"
-        task = Task("ulastudy.results:draw", arguments)
-        steps.append(Step(f"figures_{name}", task, datasets, below(figure_files(name)), style))
-    if subjects := [job for job in design.jobs.values() if isinstance(job, Subject)]:
-        results = below(f"work/{job.path}" for job in subjects)
-        outputs = below(dict.fromkeys(f"targets/{subject.label}.nc" for subject in subjects))
-        task = Task("ulastudy.results:write_targets", (design, Store(results), folder / "targets"))
-        steps.append(Step("targets", task, results, outputs, numbers))
+    def step(
+        name: str,
+        task: Task,
+        inputs: list[Path],
+        outputs: Iterable[str],
+        *decides: Any,
+        memory: float = 0,
+    ) -> Step:
+        """It reruns if its inputs, its code or anything else that `decides` its outputs changes."""
+        code = code_digest(task.function.partition(":")[0])
+        fingerprint = digest([path.name for path in inputs], code, decides)
+        cost = Forecast(
+            _STEP_SECONDS + _SECONDS_PER_INPUT * len(inputs), max(memory, _PLOTTING_BYTES)
+        )
+        return Step(name, task, inputs, below(outputs), fingerprint, cost)
 
-    datasets = below(file for name in experiments for file in dataset_files(name))
-    task = Task("ulastudy.results:write_claims", (datasets, *below(CLAIMS)))
-    steps.append(Step("claims", task, datasets, below(CLAIMS), numbers))
-    shown = datasets + below(file for name in experiments for file in figure_files(name))
-    logs = {folder / f"logs/{key}.log": job.kind for key, job in design.jobs.items()}
-    task = Task("ulastudy.report.html:write_report", (shown, logs, *below(REPORT)))
-    return [*steps, Step("html_report", task, shown, below(REPORT), source_digest("report/*.*"))]
+    datasets, figures, largest = list[Path](), list[Path](), 0.0
+    for name, section in study.sections.items():
+        experiment, cells = type(section), design.cells(name)
+        own, memory = below(dataset_files(experiment)), section.analysis_memory(cells)
+        outputs = [*dataset_files(experiment), *table_files(experiment)]
+        outputs += [f"{stem}.nc" for stem in section.cell_files(cells)]
+        results = [store.path(job) for job in design.jobs_of(name)]
+        task = Task(
+            "ulastudy.experiments.analysis:write_datasets", (section, cells, store, folder, record)
+        )
+        decides = record, section.analysis_identity(cells), code_digest(section.module("analysis"))
+        yield step(f"analyse_{name}", task, results, outputs, decides, memory=memory)
+
+        arguments = (
+            section.module("figures"),
+            section.figures,
+            own,
+            study.figures,
+            folder / "figures",
+        )
+        task = Task("ulastudy.plotting.draw:draw_figures", arguments)
+        look = study.figures.model_dump(), code_digest(section.module("figures"))
+        yield step(f"figures_{name}", task, own, figure_files(experiment), look, memory=memory)
+        datasets, figures = datasets + own, figures + below(figure_files(experiment))
+        largest = max(largest, memory)
+
+    references = {
+        f"targets/{job.label}.nc": job
+        for job in design.jobs.values()
+        if isinstance(job, ReferenceJob)
+    }
+    if references:
+        task = Task("ulastudy.report.targets:write_targets", (references, store, folder, record))
+        yield step("targets", task, list(map(store.path, references.values())), references, record)
+
+    # Both collect from the analyses, whose edits reach them through the datasets.
+    task = Task("ulastudy.report.claims:write_claims", (datasets, *below(CLAIMS)))
+    yield step("claims", task, datasets, CLAIMS, memory=largest)
+    logs = {log_file(folder, key): job.kind for key, job in design.jobs.items()}
+    task = Task("ulastudy.report.html:write_report", (datasets, figures, logs, *below(REPORT)))
+    template = files("ulastudy").joinpath("report/report.html.j2").read_text("utf-8")
+    yield step("html_report", task, datasets + figures, REPORT, template, memory=largest)

@@ -1,8 +1,4 @@
-"""Target distributions, one family per file. A new family joins `AnyFamily`."""
-
-from typing import Annotated, Any
-
-from pydantic import BeforeValidator, Field
+"""Target distributions, one family per file. A new family joins `FAMILIES`."""
 
 from ulastudy.targets.base import Family, Reference, Target
 from ulastudy.targets.gaussian import Gaussian
@@ -14,7 +10,7 @@ from ulastudy.targets.ridge import Ridge
 from ulastudy.targets.skewed import Skewed
 
 __all__ = [
-    "AnyFamily",
+    "FAMILIES",
     "Family",
     "Functions",
     "Gaussian",
@@ -28,15 +24,4 @@ __all__ = [
     "Target",
 ]
 
-
-def _family_in_any_case(value: Any) -> Any:
-    if isinstance(value, dict) and isinstance(value.get("family"), str):
-        return value | {"family": value["family"].strip().lower()}
-    return value
-
-
-AnyFamily = Annotated[
-    Gaussian | Logcosh | Skewed | Ridge | Huber | Logistic | Python,
-    Field(discriminator="family"),
-    BeforeValidator(_family_in_any_case),
-]
+FAMILIES: list[type[Family]] = [Gaussian, Logcosh, Skewed, Ridge, Huber, Logistic, Python]

@@ -1,20 +1,21 @@
 """The contract that every target meets."""
 
+import math
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, PrivateAttr, Tag, model_validator
 
-from ulastudy.arrays import Array, operator_norm
-from ulastudy.settings import AnyCase, NonNegative, Number, OneOrMore, Positive, Settings
+from ulastudy.common.arrays import Array, operator_norm
+from ulastudy.common.calculus import Gradient
+from ulastudy.common.settings import AnyCase, NonNegative, Number, OneOrMore, Positive, Settings
 
 if TYPE_CHECKING:
-    from ulastudy.targets.fingerprint import Fingerprint
+    from ulastudy.targets.user_code.fingerprint import Fingerprint
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,15 @@ class Reference:
         return float(operator_norm(self.covariance))
 
 
+class Spread(NamedTuple):
+    variance: float  # ‖Cov π‖
+    directions: float  # the trace of Cov π over its norm
+
+    @classmethod
+    def of(cls, variances: Array) -> Self:
+        return cls(float(variances.max()), float(variances.sum() / variances.max()))
+
+
 class Target(ABC):
     """A density π ∝ exp(−f) on ℝᵈ, with αI ⪯ ∇²f ⪯ βI.
 
@@ -44,6 +54,8 @@ class Target(ABC):
     single_precision = True  # whether the gradient may be evaluated in float32
     gradient_cost = 1.0  # time per coordinate, relative to a Gaussian's whole step
     supplied_covariance: Array | None = None  # Cov(π), if the user states it beside f
+    precisions: Array | None = None  # of the coordinates, if π is Gaussian
+    linear_growth: tuple[float, float] = 0, 0  # a and b with f(x) ≥ a|x| − b, if α = 0 and known
 
     @abstractmethod
     def potential(self, x: Array) -> Array:
@@ -68,6 +80,22 @@ class Target(ABC):
         """The step size from which ULA is certain to diverge."""
         return 2 / self.alpha if self.alpha else np.inf
 
+    @property
+    def factor(self) -> "Target | None":
+        """The target in one dimension, if π is the product of d copies of it."""
+        return None
+
+    @property
+    def variance_bound(self) -> float:
+        """An upper bound on ‖Cov π‖."""
+        return 1 / self.alpha if self.alpha else math.inf
+
+    @cached_property
+    def spread(self) -> Spread:
+        """A quick guess, for forecasts."""
+        known = math.isfinite(self.variance_bound)
+        return Spread(self.variance_bound if known else 1 / self.beta, self.d)
+
     def known_reference(self) -> Reference | None:
         """Cov(π) in the working frame, if it can be had without sampling."""
         return None
@@ -76,9 +104,9 @@ class Target(ABC):
         """f and ∇f at rows of points, some so far out that an overflow there is no fault."""
         return self.potential(points), self.gradient(points)
 
-    def running_chains(self, step_size: float) -> AbstractContextManager[None]:
-        """Entered while chains run, so that a target can tell its faults from their divergence."""
-        return nullcontext()
+    def gradient_for_chains(self, step_size: float) -> Gradient:
+        """A target that watches its values can tell its own faults from a chain's divergence."""
+        return self.gradient
 
 
 class Offset(Settings):
@@ -105,6 +133,17 @@ Start = Annotated[
 ]
 
 
+@dataclass
+class _Built:
+    """The targets of a family and of its copies, which differ only in how their chains run."""
+
+    targets: dict[int | None, Target] = field(default_factory=dict, compare=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A user's functions cannot be pickled, so another process starts empty."""
+        return _Built, ()
+
+
 class Family(Settings, ABC):
     """A target as a study file describes it, with the way its chains start and see gradients."""
 
@@ -120,15 +159,25 @@ class Family(Settings, ABC):
     # The keys that shape the chains but leave π and its reference alone.
     CHAIN_KEYS: ClassVar[set[str]] = {"start", "sigma", "noise", "minibatch"}
 
+    _built: _Built = PrivateAttr(default_factory=_Built)
+
     @abstractmethod
     def build(self, d: int) -> Target:
         """The target in dimension d, which a family of fixed dimension ignores."""
 
-    def shared_target(self, d: int) -> Target:
-        """Like `build`, but a family that is costly to build may return the one last checked."""
-        return self.build(d)
+    def target(self, d: int) -> Target:
+        """Like `build`, but only once, since building may read a large file."""
+        slot = None if self.fixed_dimension else d
+        if slot not in self._built.targets:
+            self._built.targets[slot] = self.build(d)
+        return self._built.targets[slot]
 
-    def fingerprint(self, d: int) -> "Fingerprint | None":
+    @property
+    def example(self) -> Target:
+        """The target in its fixed dimension, or else in a small one."""
+        return self.target(2)
+
+    def fingerprint(self) -> "Fingerprint | None":
         """The target's values, for a family that its settings and `files` do not fully determine.
 
         They enter the key of every job, and each job compares the target that it builds with them.
@@ -148,8 +197,24 @@ class Family(Settings, ABC):
     def exact_gradient(self) -> bool:
         return not self.sigma
 
-    def check(self, target: Target) -> None:
-        """Raise InputError if a built target breaks its promises. Run once, before any job."""
+    def has_exact_law(self, target: Target) -> bool:
+        """Whether every iterate is Gaussian, so that EP-ULA's estimate is Wishart."""
+        return target.precisions is not None and (self.noise == "gaussian" or not self.sigma)
+
+    def gradient_estimate(
+        self, target: Target, step_size: float, generator: np.random.Generator
+    ) -> Gradient:
+        """The gradient as the chains evaluate it, before the noise `sigma` is added."""
+        return target.gradient_for_chains(step_size)
+
+    def variance_proxy(self, target: Target) -> float:
+        """σ² of Paper B's (6.2), for all the gradient noise together."""
+        return self.sigma**2
+
+    def checked(self) -> Target:
+        """`example`, built anew in case a file was edited. Raises InputError for any fault."""
+        self._built.targets.clear()
+        return self.example
 
 
 class CurvatureRange(Family):

@@ -1,14 +1,15 @@
 """Gaussian targets."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
 
-from ulastudy.arrays import Array
-from ulastudy.settings import AnyCase
-from ulastudy.targets.base import CurvatureRange, Reference, Target
+from ulastudy.common.arrays import Array
+from ulastudy.common.settings import AnyCase
+from ulastudy.targets.base import CurvatureRange, Reference, Spread, Target
 from ulastudy.targets.readers.matrices import Matrix, checked_matrix
 
 _ILL_CONDITIONED = 1e8  # beyond this, eigh keeps under half the digits of the least eigenvalue
@@ -17,6 +18,8 @@ _ILL_CONDITIONED = 1e8  # beyond this, eigh keeps under half the digits of the l
 class GaussianTarget(Target):
     """f(x) = Σ λ_j x_j²/2: ULA and the operator norm commute with rotations, so any Gaussian
     runs in its eigenbasis. The precisions λ_j increase, so axis 0 has the most variance."""
+
+    precisions: Array
 
     def __init__(self, precisions: Array, basis: Array | None = None) -> None:
         self.precisions, self._basis = precisions, basis
@@ -40,6 +43,10 @@ class GaussianTarget(Target):
     @property
     def divergent_step(self) -> float:
         return 2 / self.beta
+
+    @cached_property
+    def spread(self) -> Spread:
+        return Spread.of(1 / self.precisions)
 
     def known_reference(self) -> Reference:
         return Reference(np.diag(1 / self.precisions), 0.0, "exact", self.beta)

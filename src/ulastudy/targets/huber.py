@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from ulastudy.arrays import Array
-from ulastudy.settings import Positive
+from ulastudy.common.arrays import Array
+from ulastudy.common.settings import Positive
 from ulastudy.targets.base import Family, Reference, Target
-from ulastudy.targets.quadrature import moments
+from ulastudy.targets.references.quadrature import moments
 
 
 def _huber(radius: Array) -> Array:
@@ -22,6 +22,11 @@ class HuberTarget(Target):
 
     def __init__(self, d: int, slope: float) -> None:
         self.d, self.alpha, self.beta = d, 0.0, slope
+        self.linear_growth = slope, slope / 2
+
+    @property
+    def variance_bound(self) -> float:
+        return (self.d + 1) / self.beta**2 + 1 / self.beta
 
     def potential(self, x: Array) -> Array:
         return self.beta * _huber(np.linalg.norm(x, axis=-1))

@@ -4,12 +4,12 @@ from typing import Literal
 
 import numpy as np
 
-from ulastudy.arrays import Array
-from ulastudy.targets.base import CurvatureRange, Reference, Target
-from ulastudy.targets.quadrature import product_reference
+from ulastudy.common.arrays import Array
+from ulastudy.targets.base import CurvatureRange
+from ulastudy.targets.references.quadrature import ProductTarget
 
 
-class LogcoshTarget(Target):
+class LogcoshTarget(ProductTarget):
     """f(x) = Σ αx_j²/2 + (β − α) log cosh x_j: curvature β at the mode, and α far out."""
 
     gradient_cost = 1.4
@@ -33,9 +33,6 @@ class LogcoshTarget(Target):
         slope *= excess
         slope += alpha * x
         return slope
-
-    def known_reference(self) -> Reference:
-        return product_reference(self)
 
 
 class Logcosh(CurvatureRange):

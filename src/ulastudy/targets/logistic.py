@@ -1,16 +1,18 @@
 """Bayesian logistic regression on the user's data."""
 
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
 
-from ulastudy.arrays import Array
-from ulastudy.settings import Count, File, OneOrMore, Positive
-from ulastudy.targets.base import Family, Target
-from ulastudy.targets.calculus import find_mode
+from ulastudy.common.arrays import Array
+from ulastudy.common.calculus import Gradient, find_mode
+from ulastudy.common.settings import Count, File, OneOrMore, Positive
+from ulastudy.targets.base import Family, Spread, Target
 from ulastudy.targets.readers.labelled_data import read_labelled_data
 from ulastudy.targets.readers.standardising import standardised
+from ulastudy.targets.references.sampled import laplace_spread
 
 _TILE = 2**17  # numbers in the chains × rows intermediate, which should stay in cache
 
@@ -48,6 +50,10 @@ class LogisticTarget(Target):
     @property
     def mode(self) -> Array:
         return self._mode
+
+    @cached_property
+    def spread(self) -> Spread:
+        return laplace_spread(self)
 
     def _tiles(self, x: Array, rows: int) -> list[Array]:
         """The points, each followed by a 1, in groups that meet `rows` rows at a time."""
@@ -122,7 +128,19 @@ class Logistic(Family):
     def exact_gradient(self) -> bool:
         return super().exact_gradient and not self.minibatch
 
-    def build(self, d: int = 0) -> LogisticTarget:
+    def gradient_estimate(
+        self, target: Target, step_size: float, generator: np.random.Generator
+    ) -> Gradient:
+        assert isinstance(target, LogisticTarget)
+        if not self.minibatch:
+            return target.gradient
+        return partial(target.minibatch_gradient, size=self.minibatch, generator=generator)
+
+    def variance_proxy(self, target: Target) -> float:
+        assert isinstance(target, LogisticTarget)
+        return self.sigma**2 + (target.minibatch_proxy(self.minibatch) if self.minibatch else 0)
+
+    def build(self, d: int | None = None) -> LogisticTarget:
         names, features, signs = read_labelled_data(
             self.data, self.label, self.ignore, self.categorical, self.decimal
         )

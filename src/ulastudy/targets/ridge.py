@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from ulastudy.arrays import Array
-from ulastudy.errors import InputError
-from ulastudy.settings import Positive
+from ulastudy.common.arrays import Array
+from ulastudy.common.calculus import find_mode
+from ulastudy.common.errors import InputError
+from ulastudy.common.settings import Positive
 from ulastudy.targets.base import Family, Reference, Target
-from ulastudy.targets.calculus import find_mode
 
 
 class RidgeTarget(Target):

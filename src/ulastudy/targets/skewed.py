@@ -4,13 +4,13 @@ from typing import Literal
 
 import numpy as np
 
-from ulastudy.arrays import Array
-from ulastudy.settings import Positive
-from ulastudy.targets.base import CurvatureRange, Reference, Target
-from ulastudy.targets.quadrature import product_reference
+from ulastudy.common.arrays import Array
+from ulastudy.common.settings import Positive
+from ulastudy.targets.base import CurvatureRange
+from ulastudy.targets.references.quadrature import ProductTarget
 
 
-class SkewedTarget(Target):
+class SkewedTarget(ProductTarget):
     """In each coordinate, f′(x) = (β + α)x/2 − (β − α)(√(x² + w²) − w)/2.
 
     The curvature passes from β on the left to α on the right, over a width w.
@@ -31,9 +31,6 @@ class SkewedTarget(Target):
     def gradient(self, x: Array) -> Array:
         bend = np.sqrt(x * x + self.width**2) - self.width
         return np.asarray(self._middle * x - self._half_range * bend)
-
-    def known_reference(self) -> Reference:
-        return product_reference(self)
 
 
 class Skewed(CurvatureRange):

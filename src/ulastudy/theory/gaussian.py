@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ulastudy.arrays import Array, operator_norm
+from ulastudy.common.arrays import Array, operator_norm
 
 # Some sums cancel like (ηλ)⁻³, and the papers' own step sizes go down to 10⁻¹⁷.
 _DIGITS = 90

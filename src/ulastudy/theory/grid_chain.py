@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 from scipy.special import softmax
 
-from ulastudy.arrays import Array
+from ulastudy.common.arrays import Array
 
 _KERNEL_REACH = 9  # standard deviations; the mass beyond is 10⁻¹⁹
 

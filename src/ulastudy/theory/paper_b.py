@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import logsumexp, softmax
 
-from ulastudy.arrays import Array
+from ulastudy.common.arrays import Array
 from ulastudy.theory.bound import Bound, unmet
 
 

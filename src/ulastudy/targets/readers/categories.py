@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ulastudy.arrays import Array
-from ulastudy.errors import InputError
+from ulastudy.common.arrays import Array
+from ulastudy.common.errors import InputError
 from ulastudy.targets.readers.cells import is_missing, is_plain_number
 from ulastudy.targets.readers.tables import Column
 

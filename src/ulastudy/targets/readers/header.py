@@ -5,7 +5,7 @@ from collections import Counter
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from ulastudy.errors import InputError
+from ulastudy.common.errors import InputError
 from ulastudy.targets.readers.cells import is_number, name_key
 from ulastudy.targets.readers.row_names import count_up
 from ulastudy.targets.readers.tables import Column, Row, Table

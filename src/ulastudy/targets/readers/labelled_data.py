@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ulastudy.arrays import Array
-from ulastudy.errors import InputError
+from ulastudy.common.arrays import Array
+from ulastudy.common.errors import InputError
 from ulastudy.targets.readers.categories import indicators, signs
 from ulastudy.targets.readers.header import Header, find_header
 from ulastudy.targets.readers.numbers import NumberReader

@@ -1,16 +1,18 @@
 """Covariance and precision matrices that users supply."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 from pydantic import AfterValidator, Discriminator, Tag
 
-from ulastudy.arrays import Array
-from ulastudy.errors import InputError
-from ulastudy.settings import File, Number, OneOrMore
+from ulastudy.common.arrays import Array
+from ulastudy.common.errors import InputError
+from ulastudy.common.settings import File, Number, OneOrMore
 from ulastudy.targets.readers.matrix_files import read_matrix
 
+_NUMBER = r"[\d.]+([eE][-+]?\d+)?"
 _ASYMMETRY = 1e-6  # in a correlation; single precision, or 7 printed digits, leaves less
 
 
@@ -23,9 +25,16 @@ def _square(rows: tuple[tuple[float, ...], ...]) -> tuple[tuple[float, ...], ...
 Rows = Annotated[
     tuple[Annotated[tuple[Number, ...], OneOrMore], ...], OneOrMore, AfterValidator(_square)
 ]
+
+
+def _names_a_file(given: object) -> bool:
+    """A lone number in a study file is text too, and stands for a 1 × 1 matrix."""
+    return isinstance(given, Path) or (isinstance(given, str) and not re.fullmatch(_NUMBER, given))
+
+
 Matrix = Annotated[
     Annotated[File, Tag("in a file")] | Annotated[Rows, Tag("as rows")],
-    Discriminator(lambda given: "in a file" if isinstance(given, str | Path) else "as rows"),
+    Discriminator(lambda given: "in a file" if _names_a_file(given) else "as rows"),
 ]
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ulastudy.arrays import Array
-from ulastudy.errors import InputError
+from ulastudy.common.arrays import Array
+from ulastudy.common.errors import InputError
 from ulastudy.targets.readers.cells import is_number, is_word, name_key
 from ulastudy.targets.readers.numbers import NumberReader
 from ulastudy.targets.readers.row_names import are_row_names, are_whole, count_up

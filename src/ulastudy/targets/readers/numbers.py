@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ulastudy.arrays import Array
+from ulastudy.common.arrays import Array
 from ulastudy.targets.readers.cells import GROUPED_NUMBER, is_missing, is_number, is_plain_number
 from ulastudy.targets.readers.tables import Column
 

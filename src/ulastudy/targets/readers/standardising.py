@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ulastudy.arrays import Array
-from ulastudy.errors import InputError
+from ulastudy.common.arrays import Array
+from ulastudy.common.errors import InputError
 
 _DOUBLE_NOISE = 1e-13  # relative; Excel keeps 15 digits, and a long sum loses one or two more
 _SINGLE_NOISE = 4 * float(np.finfo(np.float32).eps)  # a few roundings in single precision

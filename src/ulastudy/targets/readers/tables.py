@@ -11,9 +11,9 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 
-from ulastudy.arrays import Array
-from ulastudy.encoding import encoding_of
-from ulastudy.errors import InputError
+from ulastudy.common.arrays import Array
+from ulastudy.common.encoding import encoding_of
+from ulastudy.common.errors import InputError
 from ulastudy.targets.readers.cells import is_number, name_key
 
 _SEPARATORS = "\t;|, "  # of two that fit equally well, the earlier is rarer inside a cell

@@ -1,1 +1,0 @@
-"""From simulated errors and radii to the datasets that a study reports."""

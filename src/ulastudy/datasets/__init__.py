@@ -1,0 +1,1 @@
+"""Results as labelled arrays: building, describing, storing and judging them."""

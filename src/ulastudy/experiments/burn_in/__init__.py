@@ -1,0 +1,1 @@
+"""Where log d comes from."""

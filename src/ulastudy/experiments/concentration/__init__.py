@@ -1,0 +1,1 @@
+"""Paper A's concentration bounds against measured fluctuations."""

@@ -1,0 +1,68 @@
+"""Fluctuations of all cells on one curve each."""
+
+import pandas as pd
+import seaborn as sns
+
+from ulastudy.experiments.covariance.kept_moments import NO_MOMENTS
+from ulastudy.plotting.canvas import BOUND, GREY, Canvas, Plate, curve, finish, values_of
+
+_PANELS = [
+    ("ula", "fluctuation", "(a) Theorem 1", r"$\alpha\,\|\hat\Sigma-\mathrm{E}\hat\Sigma\|$"),
+    (
+        "ep",
+        "fluctuation",
+        "(b) Proposition 15",
+        r"$\alpha\,\|\tilde\Sigma-\mathrm{E}\tilde\Sigma\|$",
+    ),
+    ("ula", "mean_term", "(c) Proposition 13", r"$\alpha\,\times$ mean term"),
+    ("ula", "second_moment", "(d) Proposition 14", r"$\alpha\,\times$ second-moment term"),
+]
+
+
+def concentration(canvas: Canvas) -> Plate:
+    table = canvas.table("concentration", "fluctuation")
+    if table.empty:
+        return canvas.nothing(NO_MOMENTS)
+    long_enough = table["load"] <= 1
+    table = table[long_enough] if long_enough.any() else table
+    cell = [name for name in ("target", "d", "eta", "epsilon") if name in table]
+    figure, panels = canvas.panels(4, columns=2, aspect=0.6)
+    drawn = []
+    for axes, (estimator, term, title, label) in zip(panels, _PANELS, strict=True):
+        rows = table[table["estimator"] == estimator]
+        if term in rows:
+            scaled = {
+                f"scaled{end}": rows[term + end] * rows["alpha"]
+                for end in ("", "_low", "_high", "_bound")
+            }
+            rows = rows[[*cell, "estimator", "draws", "load"]].assign(term=term, **scaled)
+            drawn.append(rows := rows.dropna(subset="scaled"))
+            for target, own in rows.groupby("target", sort=False):
+                look = canvas.look[target]
+                axes.vlines(
+                    own["load"],
+                    own["scaled_low"],
+                    own["scaled_high"],
+                    color=look["color"],
+                    linewidth=0.5,
+                )
+                sns.scatterplot(own, x="load", y="scaled", ax=axes, s=7, linewidth=0, **look)
+            # Times α, a bound depends on d and the load alone, so cells share its curve.
+            for _, own in rows.groupby("d"):
+                curve(axes, own, "load", "scaled_bound", color=GREY, **BOUND)
+        finish(
+            axes, title, r"$d/(\alpha\eta n)$" if estimator == "ula" else "$d/N$", label, log="xy"
+        )
+    points = {
+        name: {**look, "linestyle": ""} for name, look in canvas.target_entries(table).items()
+    }
+    canvas.legend(figure, points | {"bound, for each $d$": {"color": GREY, **BOUND}})
+    caption = (
+        "Fluctuations for runs of at least d independent draws, if there are any. "
+        f"The {values_of(1 - table['delta'])} quantile of each fluctuation, at the "
+        f"longest burn-in, for every d ({values_of(table['d'])}), step size and sample size. "
+        "Points of one target fall on one curve if the bounds have the right argument, d/(αηn) or "
+        "d/N; the vertical distance to the dashed bound is its constant. Theorem 1 is drawn as "
+        f"proved. Bars are 95% intervals over {values_of(table['replicates'])} replicates."
+    )
+    return Plate(figure, pd.concat(drawn), caption)

@@ -1,0 +1,48 @@
+"""From shards to errors, from errors to complexities, and from those to fits."""
+
+from ulastudy.datasets.claims import Claims, Statement
+from ulastudy.experiments.analysis import Analysis, Named
+from ulastudy.experiments.covariance import findings
+from ulastudy.experiments.covariance.complexities import complexity_datasets, read_cell
+from ulastudy.experiments.covariance.errors import SimulatedCell, cell_quantiles, error_cube
+from ulastudy.experiments.covariance.jobs import Comparison
+from ulastudy.experiments.covariance.settings import LISTED_STEPS, Covariance
+from ulastudy.runner.store import Store
+
+_STATEMENTS = [
+    Statement("Proposition 2", "error of its recipe", "recipe_ula"),
+    Statement("Proposition 3", "error of its recipe", "recipe_ep"),
+    Statement("Equation (5)", "gradients that one chain needs", "cost_ula", bound="cost_ula_paper"),
+    Statement(
+        "Equation (6)", "gradients that parallel chains need", "cost_ep", bound="cost_ep_paper"
+    ),
+]
+
+
+def datasets(section: Covariance, cells: list[Comparison], store: Store) -> Named:
+    """One cell at a time is in memory."""
+    summaries, readings = [], []
+    for name, comparison in zip(section.cell_files(cells), cells, strict=True):
+        found = SimulatedCell(comparison, store)
+        every_error = found.dataset()
+        yield name, every_error
+        summaries.append(cell_quantiles(every_error))
+        readings += [read_cell(found, typed, section.relative) for typed in comparison.epsilons]
+    yield "errors", error_cube(summaries)
+    notes = {
+        "delta": section.delta,
+        "eta_rule": LISTED_STEPS if section.grid.eta else f"{section.eta_ratio:g}·ε",
+        "epsilon_unit": "‖Cov π‖" if section.relative else "1",
+    }
+    complexity, fits = complexity_datasets(readings)
+    yield "complexity", complexity.assign_attrs(notes)
+    yield "fits", fits.assign_attrs(notes)
+
+
+ANALYSIS = Analysis(
+    datasets,
+    [Claims("A", "complexity", _STATEMENTS)],
+    findings.findings,
+    findings.tables,
+    findings.censored,
+)

@@ -1,0 +1,155 @@
+"""Measured complexities and their gap, beside what Paper A prescribes."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from ulastudy.common.arrays import Array
+from ulastudy.common.status import Status
+from ulastudy.complexity.least_cost import Optimum
+from ulastudy.complexity.quantiles import quantile_with_interval
+from ulastudy.datasets.tidy import Measured, Row, dataset_from
+from ulastudy.experiments.covariance.errors import SimulatedCell
+from ulastudy.experiments.covariance.fits import Point, fit_dataset
+from ulastudy.theory import paper_a
+from ulastudy.theory.bound import Bound
+
+_DIMENSIONS = ["target", "d", "epsilon"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Both estimators at one (target, d, ε, η)."""
+
+    facts: Row
+    single: Optimum
+    parallel: Optimum
+
+    @property
+    def status(self) -> Status:
+        statuses = self.single.status, self.parallel.status
+        if Status.DIVERGED in statuses:
+            return Status.DIVERGED
+        return next((status for status in statuses if status is not Status.OK), Status.OK)
+
+    def row(self, costs: Array | None = None) -> Row:
+        """`costs` replaces the draws of the two costs, if resampling chose among several η."""
+        single, parallel = (self.single.cost, self.parallel.cost) if costs is None else costs
+        with np.errstate(divide="ignore", invalid="ignore"):
+            gap = Measured.resampled(parallel / single)
+        return self.facts | {
+            "status": self.status,
+            "gap": gap,
+            "cost_ula": Measured.resampled(single),
+            "cost_ep": Measured.resampled(parallel),
+            "m_ula": self.single.burn_in,
+            "n_ula": self.single.size,
+            "m_ep": self.parallel.burn_in,
+            "N_ep": self.parallel.size,
+            "parallel_wins_from": processors_to_win(single[0], self.parallel),
+            "status_ula": self.single.status,
+            "status_ep": self.parallel.status,
+        }
+
+
+def processors_to_win(single_steps: float, parallel: Optimum) -> float:
+    """The least P with ⌈N/P⌉(m + 1) < m + n; infinite if even P = N is too slow."""
+    if math.isnan(single_steps + parallel.size):
+        return math.nan
+    rounds = (single_steps - 1) // (parallel.burn_in + 1)
+    return math.ceil(parallel.size / rounds) if rounds else math.inf
+
+
+def read_cell(found: SimulatedCell, typed: float, relative: bool) -> Reading:
+    plan, target = found.plan, found.subject.target
+    epsilon = typed * (found.reference.norm if relative else 1)
+    facts = {
+        "target": found.subject.name,
+        "d": target.d,
+        "epsilon": typed,
+        "epsilon_absolute": epsilon,
+        "eta_used": plan.step_size,
+        "step_rule": plan.step_rule,
+        "ep_method": found.ep_method,
+        "replicates": found.cell.replicates,
+        "discretisation_bias": plan.bias,
+        "m_plateau": plan.start_up.plateau(epsilon - plan.bias) if plan.start_up else math.nan,
+        "gap_predicted": paper_a.predicted_gap(target.alpha, target.d, epsilon),
+    }
+    optima = found.optimum("ula", epsilon), found.optimum("ep", epsilon)
+    return Reading(facts | _prescribed(found, epsilon), *optima)
+
+
+def _prescribed(found: SimulatedCell, epsilon: float) -> Row:
+    """Propositions 2 and 3: their costs, and the errors at any grid points that follow them."""
+    row: Row = {}
+    target, delta = found.subject.target, found.cell.delta
+    for estimator, proposition in ("ula", paper_a.proposition2), ("ep", paper_a.proposition3):
+        recipe = proposition(target.alpha, target.beta, target.d, epsilon, delta)
+        row["paper_objection"] = objection = found.paper_objection or recipe.reason
+        row[f"cost_{estimator}_paper"] = Bound.unless(objection, recipe.cost)
+        row[f"recipe_{estimator}"] = Measured()
+        row[f"recipe_{estimator}_bound"] = Bound(math.nan, "no grid point follows the recipe")
+        if objection or found.plan.step_size > recipe.step_size:
+            continue
+        # A smaller η needs proportionally more steps.
+        stretch, errors = recipe.step_size / found.plan.step_size, found.errors[estimator]
+        size = recipe.size * (stretch if estimator == "ula" else 1)
+        burn_in = 0 if estimator == "ula" else (recipe.burn_in + 1) * stretch - 1
+        follows = errors.values[errors.burn_ins >= burn_in][:, errors.sizes >= size]
+        if follows.size:
+            worst = (float(each.max()) for each in quantile_with_interval(follows, 1 - delta))
+            row[f"recipe_{estimator}"] = Measured(*worst)
+            row[f"recipe_{estimator}_bound"] = Bound(epsilon)
+    return row
+
+
+def _looks_cheaper(rival: Reading, chosen: Reading) -> bool:
+    """Costs go roughly like 1/(η(ε − bias)²), with a bias proportional to η."""
+    stretch = rival.facts["eta_used"] / chosen.facts["eta_used"]
+    share = chosen.facts["discretisation_bias"] / chosen.facts["epsilon_absolute"]
+    return bool(stretch * max(0, 1 - stretch * share) ** 2 > 1.25 * (1 - share) ** 2)
+
+
+def _cheapest(readings: list[Reading]) -> tuple[Reading, Array]:
+    """The η with the least geometric mean of the two costs, chosen anew in each resample.
+
+    There is no answer if the grid or the budget censored an η that would probably have won.
+    """
+    usable = [reading for reading in readings if reading.status is Status.OK]
+    others = (r for r in readings if r.status not in {Status.OK, Status.BIAS, Status.DIVERGED})
+    rivals = [r for r in others if all(_looks_cheaper(r, chosen) for chosen in usable)]
+    usable = rivals[-1:] or usable or readings[:1]
+    costs = np.array([[reading.single.cost, reading.parallel.cost] for reading in usable])
+    with np.errstate(invalid="ignore"):
+        choice = np.nan_to_num(costs.prod(axis=1), nan=np.inf).argmin(axis=0)
+    return usable[choice[0]], costs[choice, :, np.arange(len(choice))].T
+
+
+def complexity_datasets(readings: list[Reading]) -> tuple[xr.Dataset, xr.Dataset]:
+    """The contents of complexity.nc and of fits.nc."""
+    groups = defaultdict[tuple[str, int, float], list[Reading]](list)
+    for reading in readings:
+        groups[tuple(reading.facts[name] for name in _DIMENSIONS)].append(reading)
+    chosen = [_cheapest(group) for group in groups.values()]
+    complexity = dataset_from((reading.row(costs) for reading, costs in chosen), _DIMENSIONS)
+
+    listed = [reading.row() for reading in readings if reading.facts["step_rule"] == "listed"]
+    if listed:
+        kept = [*_DIMENSIONS, "status", "gap", "cost_ula", "cost_ep"]
+        rows = ({name: row[name] for name in kept} | {"eta": row["eta_used"]} for row in listed)
+        by_eta = dataset_from(rows, [*_DIMENSIONS, "eta"])
+        complexity = complexity.assign(
+            {f"{name}_by_eta": values for name, values in by_eta.items()}
+        )
+
+    names = "target", "step_rule", "d", "epsilon", "eta_used"
+    points = [
+        Point._make([*(reading.facts[name] for name in names), *costs])
+        for reading, costs in chosen
+        if reading.status is Status.OK
+    ]
+    return complexity, fit_dataset(points)

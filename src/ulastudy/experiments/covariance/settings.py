@@ -1,0 +1,205 @@
+"""The `covariance` section, and what other sections that measure complexities share with it."""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+from typing import Annotated, ClassVar
+
+from humanfriendly import format_timespan
+from pydantic import Field
+
+from ulastudy.common.axes import Auto, Axis, WholeAxis
+from ulastudy.common.errors import Problem
+from ulastudy.common.settings import Count, Positive, Settings, Whole
+from ulastudy.complexity.cell import Arm, Cell, Estimator
+from ulastudy.complexity.forecast import analysis_memory, budget_used, seconds_at_budget
+from ulastudy.complexity.replicates import (
+    AUTO_BURN_INS,
+    AUTO_SIZES,
+    LEAST_FAILURES,
+    auto_replicates,
+)
+from ulastudy.experiments.covariance.jobs import Comparison, Pilot, shards_of
+from ulastudy.experiments.settings import (
+    Design,
+    TargetExperiment,
+    strongly_convex,
+    too_few,
+    unknown_targets,
+)
+from ulastudy.runner.job import Job
+from ulastudy.sampling.subject import Subject
+from ulastudy.targets.base import Family, Offset
+from ulastudy.theory.bound import unmet
+
+LISTED_STEPS = "from a list"  # the `eta_rule` of results whose step sizes were listed
+_MOST_NAMED = 12  # cells in one line of `ulastudy check`
+
+
+class CovarianceGrid(Settings):
+    d: WholeAxis[Count] | None = None
+    """Dimensions; targets of fixed dimension ignore them."""
+    epsilon: Axis[Positive] | None = None
+    """Operator-norm errors to reach; needed unless eta, m, n and N are all explicit."""
+    eta: Auto[Axis[Positive]] = None
+    """Step sizes."""
+    m: Auto[WholeAxis[Whole]] = None
+    """Burn-in lengths, for both estimators."""
+    n: Auto[WholeAxis[Count]] = None
+    """Iterates that the single chain keeps."""
+    N: Auto[WholeAxis[Count]] = None
+    """Numbers of parallel chains."""
+
+    @property
+    def explicit(self) -> bool:
+        return all((self.eta, self.m, self.n, self.N))
+
+
+class ReadsComparisons(TargetExperiment):
+    def jobs(self, cells: list[Comparison]) -> list[Job]:
+        return [shard for each in cells for shards in each.shards.values() for shard in shards]
+
+
+class Protocol(ReadsComparisons):
+    """How a complexity is measured."""
+
+    delta: Annotated[Positive, Field(le=0.5)] = 0.1
+    """Allowed failure probability: success is judged on the error's 1 − delta quantile."""
+    replicates: Auto[Count] = None
+    """Independent runs per cell. `auto` aims at gap intervals within ±10%."""
+    relative: bool = False
+    """Read epsilon as a fraction of ‖Cov(π)‖."""
+    budget: Positive = 1e11
+    """Coordinate-steps that `auto` axes may plan per cell; a costlier cell is censored."""
+    budgets: dict[str, Positive] = Field(default_factory=dict)
+    """Other budgets for single targets, by name."""
+    wishart: bool = True
+    """Draw EP-ULA on Gaussians from its exact law; false forces simulation."""
+
+    def objection(self, design: Design, name: str) -> str:
+        return unmet(strongly_convex(design.targets[name]))
+
+    def problems(self, design: Design) -> Iterator[Problem]:
+        yield from super().problems(design)
+        yield from unknown_targets(design, (self.name(), "budgets"), self.budgets)
+        if self.replicates:
+            key = self.name(), "replicates"
+            yield from too_few(key, self.replicates, self.delta, LEAST_FAILURES)
+
+    def misfits(self, name: str, family: Family) -> Iterator[Problem]:
+        yield from super().misfits(name, family)
+        farthest = self.farthest_start(family)
+        if isinstance(family.start, Offset) and math.hypot(*family.start.offset) > farthest:
+            text = f"the offset is too far for float64; keep it within {farthest:.3g}"
+            yield Problem(("targets", name, "start"), text)
+
+    def draws_wishart(self, family: Family) -> bool:
+        return self.wishart and family.has_exact_law(family.example)
+
+    def farthest_start(self, family: Family) -> float:
+        """Simulated parallel chains lose their spread to rounding beyond 10⁶ deviations."""
+        return (1e60 if self.draws_wishart(family) else 1e6) / math.sqrt(family.example.beta)
+
+    def comparisons(
+        self,
+        design: Design,
+        subject: Subject,
+        grid: CovarianceGrid,
+        eta_ratio: float,
+        pooled: tuple[int, ...] = (),
+    ) -> Iterator[Comparison]:
+        sizes: dict[Estimator, tuple[int, ...] | None] = {"ula": grid.n, "ep": grid.N}
+        longest = max(len(axis) if axis else AUTO_SIZES for axis in sizes.values())
+        points = longest * (len(grid.m) if grid.m else AUTO_BURN_INS)
+        # From large ε to small, so that adding a smaller one leaves errors.nc's values in place.
+        epsilons = [None] if grid.explicit else sorted(grid.epsilon or (), reverse=True)
+        for eta, epsilon in product(grid.eta or [None], epsilons):
+            coarse = (epsilon or 0) > 0.3 * (1 if self.relative else subject.target.spread.variance)
+            replicates = auto_replicates(subject.d, self.delta, coarse, points)
+            cell = Cell(
+                subject,
+                step_size=eta,
+                eta_ratio=None if eta else eta_ratio,
+                epsilon=epsilon,
+                relative=self.relative and epsilon is not None,
+                delta=self.delta,
+                replicates=self.replicates or replicates,
+                wishart=self.draws_wishart(subject.family),
+                longest_burn_in=grid.m[-1] if grid.m else None,
+                auto_sizes=tuple(estimator for estimator, axis in sizes.items() if axis is None),
+                budget=self.budgets.get(subject.name, self.budget),
+            )
+            pilot = Pilot(cell)
+            if design.earlier:
+                pilot = pilot.or_finished_equivalent(design.earlier)
+            arms = [Arm(pilot.cell, estimator, grid.m, axis) for estimator, axis in sizes.items()]
+            arms += [Arm(pilot.cell, "pooled", None, None, n_chains) for n_chains in pooled]
+            shards = {arm: shards_of(pilot, arm) for arm in arms}
+            yield Comparison(pilot, shards, (epsilon,) if epsilon else grid.epsilon or ())
+
+    def analysis_memory(self, cells: list[Comparison]) -> float:
+        return analysis_memory([arm for comparison in cells for arm in comparison.shards])
+
+    def remarks(self, cells: list[Comparison]) -> Iterator[str]:
+        if auto := [comparison.cell for comparison in cells if comparison.cell.auto_sizes]:
+            gradients = sum(cell.budget / cell.subject.d for cell in auto)
+            time = format_timespan(round(sum(map(seconds_at_budget, auto))), max_units=2)
+            yield (
+                f"Cells of `{self.name()}` with `auto` sizes ({len(auto)}) are guessed. "
+                f"Their budgets allow at most {gradients:.2g} gradients, or {time}."
+            )
+        if costly := [cell.label for cell in auto if budget_used(cell) > 1]:
+            named = costly if len(costly) <= _MOST_NAMED else [*costly[:_MOST_NAMED], "…"]
+            yield f"Likely over budget: {', '.join(named)}."
+
+
+class Covariance(Protocol):
+    """Errors and complexities of both estimators, and their gap."""
+
+    eta_ratio: Positive = 0.5
+    """With `eta: auto`, η = eta_ratio · ε before any cap or halving."""
+    grid: CovarianceGrid
+
+    datasets = "errors", "complexity", "fits"
+    tables: ClassVar = {"complexity": "status", "fits": "cells"}
+    figures = "gap", "complexity", "error_budget", "error_planes"
+    cell_axes = "d", "eta", "epsilon"
+
+    def problems(self, design: Design) -> Iterator[Problem]:
+        yield from super().problems(design)
+        if not self.grid.epsilon and not self.grid.explicit:
+            mend = "`auto` axes size themselves from it; add it, or give eta, m, n and N"
+            yield Problem(self.place("epsilon"), f"missing; {mend}")
+
+    def cells(self, design: Design) -> list[Comparison]:
+        return [
+            comparison
+            for subject in self.subjects(design)
+            for comparison in self.comparisons(design, subject, self.grid, self.eta_ratio)
+        ]
+
+    def cell_files(self, cells: list[Comparison]) -> list[str]:
+        return [f"cells/{comparison.cell.label}" for comparison in cells]
+
+
+class OneCell(Protocol):
+    d: Count = 8
+    """Dimension."""
+    epsilon: Positive = 0.2
+    """Error to reach."""
+
+
+class ReusesCovariance(ReadsComparisons):
+    """A section that analyses the covariance experiment's simulations further."""
+
+    def objection(self, design: Design, name: str) -> str:
+        section = design.sections.get(Covariance.name())
+        measured = section is not None and name in section.chosen(design)
+        return unmet((measured, "it is not in the `covariance` section, whose runs are reused"))
+
+    def misfits(self, name: str, family: Family) -> Iterator[Problem]:
+        yield from ()
+
+    def cells(self, design: Design) -> list[Comparison]:
+        names = self.chosen(design)
+        return [each for each in design.cells(Covariance.name()) if each.cell.subject.name in names]

@@ -1,0 +1,1 @@
+"""The three terms of Paper A's (4), beside their bounds."""

@@ -1,0 +1,1 @@
+"""Total gradients against sequential steps."""

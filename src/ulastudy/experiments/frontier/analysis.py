@@ -1,0 +1,54 @@
+"""Total gradients against sequential steps, from one chain through K pooled ones to EP-ULA."""
+
+from collections.abc import Iterator
+
+from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
+from ulastudy.experiments.analysis import Analysis, Named
+from ulastudy.experiments.covariance.errors import SimulatedCell
+from ulastudy.experiments.covariance.jobs import Comparison
+from ulastudy.experiments.frontier.settings import Frontier
+from ulastudy.runner.store import Store
+
+
+def datasets(section: Frontier, cells: list[Comparison], store: Store) -> Named:
+    rows = (row for cell in cells for row in _rows(SimulatedCell(cell, store), section))
+    settings = {"epsilon": section.epsilon, "eta_ratio": section.eta_ratio}
+    yield "frontier", dataset_from(rows, ["target", "scheme"]).assign_attrs(settings)
+
+
+def _rows(cell: SimulatedCell, section: Frontier) -> Iterator[Row]:
+    epsilon = section.epsilon * (cell.reference.norm if section.relative else 1)
+    single, parallel, *pooled = (errors.arm for errors in cell.errors.values())
+    for arm in single, *pooled, parallel:
+        found = cell.optimum(arm.name, epsilon)
+        chains, kept = (found.size, 1) if arm is parallel else (arm.n_chains, found.size)
+        yield {
+            "target": cell.subject.name,
+            "scheme": arm.name,
+            "status": found.status,
+            "d": cell.subject.d,
+            "eta": cell.plan.step_size,
+            "replicates": cell.cell.replicates,
+            "chains": chains,
+            "m": found.burn_in,
+            "n": kept,
+            "sequential_steps": found.burn_in + kept,
+            "cost": Measured.resampled(found.cost),
+        }
+
+
+def _findings(datasets: Datasets) -> Iterator[str]:
+    for target, rows in table_of(datasets["frontier"], "cost").groupby("target", sort=False):
+        single = rows[rows["scheme"] == "ula"]
+        if len(single) and len(rows) > 1:
+            cheap = rows[rows["cost"] <= 1.25 * single["cost"].iloc[0]]
+            best = cheap.loc[cheap["sequential_steps"].idxmin()]
+            speed_up = single["sequential_steps"].iloc[0] / best["sequential_steps"]
+            yield (
+                f"{target}: within 25% of one chain's gradients, the quickest scheme runs "
+                f"{best['chains']:.0f} chain(s) and takes {speed_up:,.0f} times fewer sequential "
+                "steps."
+            )
+
+
+ANALYSIS = Analysis(datasets, findings=_findings)

@@ -1,0 +1,1 @@
+"""Paper A's lemmas against exact laws."""

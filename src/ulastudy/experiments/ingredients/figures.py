@@ -1,0 +1,47 @@
+"""How close each of Paper A's ingredients comes to its bound."""
+
+import pandas as pd
+
+from ulastudy.plotting.canvas import BOUND, GREY, Canvas, Plate, curve, finish, nearest, values_of
+
+_PANELS = {
+    "joint_constant": "(a) Prop. 4: joint LSI constant",
+    "lemma6": "(b) Lemma 6: variance of $X_i$",
+    "lemma7": "(c) Lemma 7: variance of the mean",
+    "iterate_moment": "(d) Prop. 8(3): second moment",
+    "iterate_distance": r"(e) Prop. 9(2): $W_2(X_i,\pi_\eta)$",
+    "lemma10a": "(f) Lemma 10(a): second moments",
+}
+
+
+def ingredients(canvas: Canvas) -> Plate:
+    table = canvas.table("ingredients", "lemma6")
+    if table.empty:
+        return canvas.nothing("No target of this experiment is shown.")
+    table = nearest(nearest(table, "d", canvas.style.d), "eta_beta", 0.1)
+    table = table[table["offset"] == table["offset"].max()]
+    figure, panels = canvas.panels(len(_PANELS), aspect=0.8)
+    ratios = pd.DataFrame(
+        {name: table[name] / table[f"{name}_bound"] for name in _PANELS if name in table}
+    )
+    data = table[["target", "d", "eta_beta", "offset", "step", "time"]].join(ratios)
+    for axes, (name, title) in zip(panels, _PANELS.items(), strict=True):
+        if name in ratios:
+            for target, rows in data.groupby("target", sort=False):
+                curve(axes, rows, "time", name, **canvas.look[target])
+            axes.axhline(1, color=GREY, **BOUND)
+        steps = "n" if name in {"joint_constant", "lemma7"} else "i"
+        finish(axes, title, rf"$\alpha\eta {steps}$", "exact / bound", log="x")
+        axes.set_ylim(bottom=0)
+    canvas.legend(figure, canvas.target_entries(table) | {"bound": {"color": GREY, **BOUND}})
+    found = canvas.datasets["ingredients"]
+    caption = (
+        f"Exact quantities over their bounds, at d = {values_of(table['d'])}, ηβ = "
+        f"{values_of(table['eta_beta'])} and a start {values_of(table['offset'])}/√α from the mode "
+        "in each coordinate. A curve that reaches 1 shows a sharp constant. There is no Monte "
+        "Carlo error: Gaussians have closed forms, and product targets use the transition kernel "
+        "on a grid. (e) uses the corrected bound: at the counterexample E3, W₂ = "
+        f"{float(found['counterexample']):.4g} against a printed bound of "
+        f"{float(found['counterexample_printed_bound']):.4g}."
+    )
+    return Plate(figure, data, caption)

@@ -1,0 +1,1 @@
+"""Paper B's bounds against measured tails."""

@@ -1,0 +1,169 @@
+"""Paper B's radii and Lyapunov bounds against the measured distance from the mode."""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+import xarray as xr
+
+from ulastudy.common.status import Status
+from ulastudy.datasets.claims import Claims, Statement
+from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
+from ulastudy.experiments.analysis import Analysis, Named, span
+from ulastudy.experiments.tails import tightness
+from ulastudy.experiments.tails.jobs import TailCell
+from ulastudy.experiments.tails.radius_sample import RadiusSample
+from ulastudy.experiments.tails.settings import Tails
+from ulastudy.runner.store import Store
+from ulastudy.theory.bound import Bound
+from ulastudy.theory.paper_b import SubExponential, SubGaussian
+
+_CELL = ["target", "d", "eta", "sigma"]
+_WEIGHTS = 0.25, 0.5, 1.0, 2.0  # λ, in the unit `lambda_unit`
+
+_GAUSSIAN, _EXPONENTIAL = "tail == 'sub-Gaussian'", "tail == 'sub-exponential'"
+_EXACT, _NOISY = " and variance_proxy == 0", " and variance_proxy > 0"
+_STATEMENTS = [
+    Statement("Theorem 4.1", "radius of π_η", "radius_stationary", _GAUSSIAN + _EXACT),
+    Statement(
+        "Equation (4.1)",
+        "log EΦ after one more step",
+        "lyapunov",
+        _GAUSSIAN,
+        "lyapunov_recursion_bound",
+    ),
+    Statement("Equation (4.2)", "log EΦ under π_η", "lyapunov_stationary", _GAUSSIAN),
+    Statement("Theorem 5.1", "radius of π_η", "radius_stationary", _EXPONENTIAL + _EXACT),
+    Statement("Equation (5.3)", "log EΦ under π_η", "lyapunov_stationary", _EXPONENTIAL),
+    Statement("Theorem 6.1", "radius of X_t", "radius", _GAUSSIAN + _EXACT),
+    Statement("Theorem 6.2", "radius of X_t", "radius", _EXPONENTIAL + _EXACT),
+    Statement("Equation (6.1)", "log EΦ(X_t)", "lyapunov", _EXPONENTIAL),
+    Statement("Theorem 6.3", "radius of X_t, inexact gradients", "radius", _GAUSSIAN + _NOISY),
+    Statement("Theorem 6.4", "radius of X_t, inexact gradients", "radius", _EXPONENTIAL + _NOISY),
+]
+
+
+def datasets(section: Tails, cells: list[TailCell], store: Store) -> Named:
+    yield "tails", _tails(section, [_MeasuredCell(cell, store) for cell in cells])
+    yield "tightness", tightness.dataset(section.slopes)
+
+
+def _tails(section: Tails, cells: list["_MeasuredCell"]) -> xr.Dataset:
+    """Variables that end in `_stationary` describe π_η, and have no dimension t."""
+    # The survival function, inverted: four levels a decade, down to 20 chains beyond the radius.
+    quarter_decades = range(1, int(4 * math.log10(section.chains / 20)) + 1)
+    levels = [0.9, 0.7, *(10 ** (-k / 4) for k in quarter_decades)]
+    quantities = [
+        ("radius", "delta", section.grid.delta, _MeasuredCell.radius),
+        ("survival_radius", "level", levels, _MeasuredCell.radius),
+        ("lyapunov", "weight", _WEIGHTS, _MeasuredCell.lyapunov),
+    ]
+    parts = [dataset_from((cell.facts() for cell in cells), _CELL)]
+    for name, axis, values, measure in quantities:
+        rows = (
+            cell.place | {"t": step, axis: value} | measure(cell, name, step, value)
+            for cell, step, value in product(cells, [*section.grid.t, math.inf], values)
+        )
+        found = dataset_from(rows, [*_CELL, "t", axis])
+        stationary = {key: str(key).replace(name, f"{name}_stationary") for key in found}
+        parts.append(found.isel(t=slice(-1)).assign_coords(t=list(section.grid.t)))
+        parts.append(found.isel(t=-1, drop=True).rename(stationary))
+    unit = "1/beta" if section.relative else "1"
+    return xr.merge(parts, join="exact").assign_attrs(chains=section.chains, eta_unit=unit)
+
+
+class _MeasuredCell:
+    def __init__(self, cell: TailCell, store: Store) -> None:
+        subject, target = cell.subject, cell.subject.target
+        self._cell, self._d = cell, subject.d
+        self.place = dict(
+            zip(_CELL, (subject.name, subject.d, cell.eta, subject.family.sigma), strict=True)
+        )
+        shared = target.beta, subject.d, cell.step_size, subject.family.variance_proxy(target)
+        slope, offset = target.linear_growth
+        self._theory = (
+            SubGaussian(target.alpha, *shared)
+            if target.alpha
+            else SubExponential(slope, offset, *shared)
+        )
+        shards = [store.arrays(shard) for shard in cell.shards]
+        statuses = [Status[str(shard["status"])] for shard in shards]
+        self._status = Status.DIVERGED if Status.DIVERGED in statuses else statuses[0]
+        self._samples: dict[float, RadiusSample] = {}
+        self._settled = math.nan
+        if self._status is Status.DIVERGED:
+            return
+        bins, at = np.unique(
+            np.concatenate([shard["bins"] for shard in shards]), return_inverse=True
+        )
+        every_count = np.concatenate([shard["counts"] for shard in shards], axis=1)
+        for step, counts in zip(shards[0]["steps"], every_count, strict=True):
+            merged = np.bincount(at, counts)
+            self._samples[step] = RadiusSample(bins[merged > 0], merged[merged > 0])
+        if self._status is Status.OK:
+            self._settled = int(shards[0]["settled"])
+            self._samples[math.inf] = self._samples[self._settled]
+
+    @property
+    def _unit(self) -> float:
+        """The proof's own λ, or for a sub-Gaussian one over the root of its variance proxy."""
+        theory = self._theory
+        if isinstance(theory, SubGaussian):
+            return float(theory.variance_proxy() ** -0.5)
+        return theory.weight or math.nan  # a target that states no growth has no λ
+
+    def facts(self) -> Row:
+        return self.place | {
+            "status": self._status,
+            "tail": "sub-Gaussian" if isinstance(self._theory, SubGaussian) else "sub-exponential",
+            "step_size": self._cell.step_size,
+            "variance_proxy": self._theory.proxy,
+            "steps_to_stationarity": self._settled,
+            "lambda_unit": self._unit,
+        }
+
+    def radius(self, name: str, step: float, delta: float) -> Row:
+        missing = Measured(*[math.inf] * 3) if self._status is Status.DIVERGED else Measured()
+        measured = self._samples[step].radius(delta) if step in self._samples else missing
+        return {name: measured, f"{name}_bound": self._theory.radius(delta, step)}
+
+    def _log_lyapunov(self, step: float, weight: float) -> Measured:
+        if step == 0:
+            return Measured(0, 0, 0)
+        known = step in self._samples and not math.isnan(weight)
+        return self._samples[step].log_lyapunov(self._d, weight) if known else Measured()
+
+    def lyapunov(self, name: str, step: float, multiple: float) -> Row:
+        theory, weight = self._theory, multiple * self._unit
+        if isinstance(theory, SubGaussian):
+            bound = theory.log_lyapunov(weight, step)
+            # From the upper end of the earlier value, since that is measured too.
+            recursion = theory.log_lyapunov_after(weight, self._log_lyapunov(step - 1, weight).high)
+        else:
+            own = multiple == 1
+            bound = theory.log_lyapunov(step) if own else Bound(math.nan, "needs the proof's λ")
+            recursion = Bound(math.nan, "needs a strongly convex potential")
+        measured = self._log_lyapunov(step, weight)
+        return {name: measured, f"{name}_bound": bound, f"{name}_recursion_bound": recursion}
+
+
+def _findings(datasets: Datasets) -> Iterator[str]:
+    table = table_of(datasets["tails"], "radius_stationary").dropna(
+        subset="radius_stationary_bound"
+    )
+    for tail, rows in table[table["status"] == Status.OK].groupby("tail"):
+        slack = rows["radius_stationary_bound"] / rows["radius_stationary"]
+        yield f"Paper B's {tail} radius is {span(slack)} times the measured one at stationarity."
+    rates = datasets["tightness"]
+    miss = float(np.abs(rates["decay_rate"] / rates["decay_rate_predicted"] - 1).max())
+    yield f"The 1-d Huber chain's tail decays at the rate β/(1 + ησ²/2), to a relative {miss:.0e}."
+
+
+ANALYSIS = Analysis(
+    datasets,
+    [Claims("B", "tails", _STATEMENTS), Claims("B", "tightness", tightness.STATEMENTS)],
+    _findings,
+    question="Paper B, “Concentration of the Langevin Algorithm’s Stationary Distribution”, bounds "
+    "how far the iterates stray from the mode. How close are those radii?",
+)

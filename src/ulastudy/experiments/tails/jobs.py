@@ -1,0 +1,150 @@
+"""Distances from the mode, counted in fine bins so that memory does not grow with the chains."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ulastudy.common.arrays import Array
+from ulastudy.common.errors import DivergenceError
+from ulastudy.common.progress import progress_bar
+from ulastudy.common.status import Status
+from ulastudy.runner.job import Job
+from ulastudy.runner.store import Store
+from ulastudy.sampling.chains import TILE, Chains
+from ulastudy.sampling.cost import Forecast, shard_count, share, step_seconds
+from ulastudy.sampling.dynamics import Dynamics
+from ulastudy.sampling.noise import Stream
+from ulastudy.sampling.subject import Subject
+
+BINS_PER_LOG = 1024  # so a bin is 0.1% wide
+_OFFSET = 46 * BINS_PER_LOG  # bins span radii from 10⁻²⁰ to 10²⁰
+_AGREEMENT = 1e-3
+
+
+@dataclass(frozen=True)
+class TailCell:
+    """One (target, d, η, σ); the subject's family carries σ."""
+
+    subject: Subject
+    eta: float  # as typed
+    step_size: float
+    steps: tuple[int, ...]
+    chains: int
+    budget: float
+
+    @cached_property
+    def shards(self) -> list["TailShard"]:
+        count = shard_count(self.forecast().seconds, self.chains)
+        return [TailShard(self, index, count) for index in range(count)]
+
+    def forecast(self) -> Forecast:
+        d, target = self.subject.d, self.subject.target
+        relaxations = 12 if target.alpha else 10 + 20 / d
+        settling = relaxations * target.spread.variance / self.step_size + 20
+        steps = max(self.steps[-1], min(settling, self.budget / self.chains / d))
+        gradients, stored = (self.chains + 6000) * steps, 1e5 * (2 * len(self.steps) + 2)
+        seconds = gradients * d * step_seconds(self.subject)
+        return Forecast(seconds, 10 * stored + 5e4 * d, stored, gradients * d, gradients)
+
+
+@dataclass(frozen=True)
+class TailShard(Job):
+    """Histograms of the distance from the mode, for a share of a cell's chains."""
+
+    cell: TailCell
+    index: int
+    n_shards: int
+
+    kind = "tails"
+
+    @property
+    def label(self) -> str:
+        cell = self.cell
+        values = f"eta{cell.eta!r}_sigma{cell.subject.family.sigma!r}"
+        return f"{cell.subject.label}_{values}_{self.index + 1}of{self.n_shards}"
+
+    def identity(self) -> Any:
+        cell = self.cell
+        own = cell.step_size, cell.steps, cell.chains, cell.budget
+        return cell.subject.identity(with_chains=True), own
+
+    def run(self, store: Store) -> dict[str, Any]:
+        return _count_radii(
+            self.cell, share(self.cell.chains, self.index, self.n_shards), self.label
+        )
+
+    def forecast(self) -> Forecast:
+        return self.cell.forecast().part(1 / self.n_shards)
+
+
+def _radii(position: Array) -> Array:
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", position, position, dtype=float)))
+
+
+def steps_to_stationarity(dynamics: Dynamics, stream: Stream, most_steps: float) -> int | None:
+    """A number of steps after which the start no longer matters, if there is one within reach.
+
+    Chains from the mode share their noise with chains from three times the largest radius yet seen.
+    The stationary radii lie between those of the two populations, whose quantiles must agree
+    to 0.1% on average.
+    """
+    width = int(np.clip(2**20 // dynamics.target.d, 16, 1024))
+    origin, steps = dynamics.start((width,), stream), 8
+    near = Chains(dynamics, origin, stream).advance(steps)
+    while steps <= most_steps:
+        distant = (near * (3 * _radii(near).max() / _radii(near))[:, None]).astype(near.dtype)
+        near, far = (
+            Chains(dynamics, x, stream.child(steps)).advance(steps) for x in (origin, distant)
+        )
+        inner, outer = np.sort(_radii(near)), np.sort(_radii(far))
+        if np.abs(outer - inner).mean() < _AGREEMENT * inner.mean():
+            return steps
+        steps = math.ceil(1.4 * steps)
+    return None
+
+
+def _count_radii(cell: TailCell, own: range, label: str) -> dict[str, Any]:
+    """Counts by bin at each t, at the step before it, and at stationarity.
+
+    Bin k holds radii from exp(k/1024) to exp((k+1)/1024).
+    """
+    target, d = cell.subject.target, cell.subject.d
+    # Chains from the mode need only a bound on ‖Cov π‖, so no reference is computed.
+    dynamics = Dynamics(
+        cell.subject.family, target, cell.step_size, target.variance_bound, np.zeros(d)
+    )
+    stream = cell.subject.stream("tails", cell.eta, cell.subject.family.sigma)
+    try:
+        # Every shard repeats this on the same stream, and so finds the same number.
+        settled = steps_to_stationarity(
+            dynamics, stream.child("pilot"), cell.budget / cell.chains / d
+        )
+        steps = sorted({*cell.steps, *(t - 1 for t in cell.steps), settled or 0} - {0})
+        counts = np.zeros((len(steps), 2 * _OFFSET), np.int64)
+        stream, total, width = (
+            stream.child(own.start),
+            len(own),
+            max(1, TILE // d),
+        )
+        with progress_bar(label, total * steps[-1]) as progress:
+            for done in range(0, total, width):
+                chains = Chains(
+                    dynamics, dynamics.start((min(width, total - done),), stream), stream
+                )
+                for row, stride in zip(counts, np.diff(steps, prepend=0).tolist(), strict=True):
+                    radii = np.clip(_radii(chains.advance(stride)), 2e-20, 5e19)
+                    np.add.at(row, (np.log(radii) * BINS_PER_LOG + _OFFSET).astype(int), 1)
+                    progress(stride * len(radii))
+    except DivergenceError:
+        return {"status": Status.DIVERGED.name}
+    used = np.flatnonzero(counts.any(axis=0))
+    return {
+        "status": (Status.OK if settled else Status.OVER_BUDGET).name,
+        "steps": steps,
+        "settled": settled or 0,
+        "bins": used - _OFFSET,
+        "counts": counts[:, used],
+    }

@@ -1,1 +1,0 @@
-"""From datasets to figures in one theme, each with its plotted data and its caption."""

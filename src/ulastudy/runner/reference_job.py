@@ -1,0 +1,50 @@
+"""The job that finds a subject's reference covariance."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+from ulastudy.common.errors import InputError
+from ulastudy.runner.job import Job
+from ulastudy.runner.store import Store
+from ulastudy.sampling.cost import Forecast
+from ulastudy.sampling.subject import Subject
+from ulastudy.targets.base import Reference
+from ulastudy.targets.references.sampled import reference_covariance
+
+_SAMPLING_SECONDS = 2e-10  # times d² × the gradient's cost / tolerance², as measured
+_LONGEST_SAMPLING = 600  # seconds, after which the sampler gives up on the tolerance
+_BYTES_PER_ENTRY = 2000  # of the covariance: the groups' sums, and their random signs
+
+
+@dataclass(frozen=True)
+class ReferenceJob(Job):
+    subject: Subject
+
+    kind = rule = "reference"
+    priority: ClassVar[int] = 1
+
+    @property
+    def label(self) -> str:
+        return self.subject.label
+
+    def identity(self) -> Any:
+        return self.subject.identity(with_chains=False)
+
+    def run(self, store: Store) -> dict[str, Any]:
+        subject, generator = self.subject, self.subject.stream("reference").generator
+        try:
+            return asdict(reference_covariance(subject.target, subject.family.tolerance, generator))
+        except InputError as error:
+            raise InputError(f"targets.{subject.name}: {error}") from None
+
+    def result(self, store: Store) -> Reference:
+        found = store.arrays(self)
+        scalars = float(found["error"]), str(found["method"]), float(found["curvature"])
+        return Reference(found["covariance"], *scalars)
+
+    def forecast(self) -> Forecast:
+        family, target, seconds = self.subject.family, self.subject.target, 0.0
+        if family.fixed_dimension and target.precisions is None:
+            seconds = _SAMPLING_SECONDS * target.d**2 * target.gradient_cost / family.tolerance**2
+        entries = target.d**2
+        return Forecast(min(seconds, _LONGEST_SAMPLING), _BYTES_PER_ENTRY * entries, 16 * entries)

@@ -1,0 +1,47 @@
+"""What sampling will cost, on one core of the machine in docs/performance.md.
+
+Forecasts decide how work is shared out and which resources it declares, but never a result.
+"""
+
+import math
+from typing import NamedTuple
+
+from ulastudy.sampling.subject import Subject
+
+INTERPRETER_BYTES = 250e6  # Python, with NumPy and this package
+_STEP_SECONDS = 0.7e-9  # per coordinate of a Gaussian, in a wide batch
+_GRADIENT_NOISE_SECONDS = 0.5e-9  # per coordinate
+_WORTH_TWO_CORES = 12  # seconds; below this, starting a second job saves too little
+_SHARD_SECONDS = 120  # about what a crash may lose
+
+
+class Forecast(NamedTuple):
+    """Beyond what starting Python takes."""
+
+    seconds: float
+    memory: float = 0  # bytes
+    disk: float = 0  # bytes
+    work: float = 0  # coordinate-steps
+    gradients: float = 0
+    budget_seconds: float = 0  # if the forecast is wrong, and a budget alone limits the work
+
+    def part(self, fraction: float) -> "Forecast":
+        """For a share of the replicates, which needs as much memory as all of them."""
+        return Forecast(*(fraction * amount for amount in self))._replace(memory=self.memory)
+
+
+def step_seconds(subject: Subject) -> float:
+    """Per coordinate, in a wide batch."""
+    noise = _GRADIENT_NOISE_SECONDS if subject.family.sigma else 0
+    return _STEP_SECONDS * subject.target.gradient_cost + noise
+
+
+def shard_count(seconds: float, most: int) -> int:
+    """An even number, which keeps two cores busy to the end."""
+    wanted = 1 if seconds < _WORTH_TWO_CORES else 2 * math.ceil(seconds / (2 * _SHARD_SECONDS))
+    return max(1, min(most, wanted))
+
+
+def share(total: int, index: int, parts: int) -> range:
+    """Part `index` of range(total), cut into nearly equal parts."""
+    return range(total * index // parts, total * (index + 1) // parts)

@@ -1,0 +1,45 @@
+"""The names of the files that a study writes, below results/<name>/."""
+
+import json
+from collections.abc import Container
+from contextlib import suppress
+from pathlib import Path
+
+from ulastudy.common.errors import InputError
+from ulastudy.experiments.settings import Experiment
+from ulastudy.plotting.style import FIGURE_SUFFIXES
+from ulastudy.study.catalogue import EXPERIMENTS
+
+CLAIMS = "claims.csv", "claims.md"
+REPORT = "report.html", "summary.txt"
+
+
+def dataset_files(experiment: type[Experiment]) -> list[str]:
+    return [f"{name}.nc" for name in experiment.datasets]
+
+
+def table_files(experiment: type[Experiment]) -> list[str]:
+    return [f"{name}.csv" for name in experiment.tables]
+
+
+def figure_files(experiment: type[Experiment]) -> list[str]:
+    return [f"figures/{name}{suffix}" for name in experiment.figures for suffix in FIGURE_SUFFIXES]
+
+
+def summary_files(sections: Container[str]) -> set[str]:
+    """What a study with these sections writes, other than its files per cell and per target."""
+    names = {*CLAIMS, *REPORT}
+    for each in (each for each in EXPERIMENTS if each.name() in sections):
+        names |= {*dataset_files(each), *table_files(each), *figure_files(each)}
+    return names
+
+
+def files_by_record(folder: Path) -> set[str]:
+    """The summary files of the study that a folder's datasets record, for want of a list."""
+    for path in (folder / file for each in EXPERIMENTS for file in dataset_files(each)):
+        if path.is_file():
+            from ulastudy.datasets.netcdf import read_dataset  # slow to import, and seldom needed
+
+            with suppress(InputError):
+                return summary_files(json.loads(read_dataset(path).attrs["study"]))
+    return set()

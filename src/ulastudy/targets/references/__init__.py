@@ -1,0 +1,1 @@
+"""Reference covariances, by quadrature or by sampling."""

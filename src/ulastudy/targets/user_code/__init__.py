@@ -1,0 +1,1 @@
+"""Running and checking the functions that users write."""
