@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python >=3.11
   - charset-normalizer >=3.4
+  - humanfriendly >=10
   - jinja2 >=3.1
   - matplotlib-base >=3.10
   - mpmath >=1.3
@@ -19,3 +20,6 @@ dependencies:
   - threadpoolctl >=3.5
   - tqdm >=4.66
   - xarray >=2025.1
+  - pip
+  - pip:
+      - clevercsv >=0.8.5

@@ -72,6 +72,7 @@ def relabelled(no, yes):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\n\n") + ",,\n",
         "Trial of 3 May; label 1 means cured\n" + CLEAN,
+        "Trial data\nAll sites\nFinal version\nNot checked\nDo not share\n" + CLEAN,
         "Trial data,,\n,,\n" + CLEAN,
         CLEAN.upper(),
         CLEAN.replace("\n", ",\n"),
@@ -151,6 +152,8 @@ def test_spellings_of_one_table(content, tmp_path):
         (FRAME.set_axis([9, 2, 4, 7]).reset_index().to_csv(), "'index': .* number the rows"),
         (with_first_column("patient_id", [101, 102, 107, 104]), "seems to number the rows"),
         (with_first_column("No.", [1, 2, 3, 4]), "seems to number the rows"),
+        (with_first_column("Proband", [0, 1, 2, 3]), "'Proband': .* move it behind another"),
+        (saved(pd.read_csv(io.StringIO(with_first_column("day", [1, 2, 3, 4]))), 1), "'day'"),
         ('"","X","a","label"\n"1",4,5,0\n"2",9,7,1\n', "column 'X': .* under `ignore`"),
         (savetxt(FRAME), "add a header, or set `label` to one of V1 to V3"),
         (relabelled("yes", "–"), "line 3, column 'label': the label is missing"),
@@ -170,6 +173,8 @@ def test_spellings_of_one_table(content, tmp_path):
         ('a,label\n"1,234",0\n950,1\n', "'1,234' may be a decimal or thousands"),
         ("a,label\n1,0\n0.99999994,1\n1.0000001,1\n", "constant, up to rounding"),
         ("a,label\n0,0\n5.55111512312578E-17,1\n-1.1102230246251565e-16,1\n", "is constant"),
+        ("a\tlabel\n1.234\t0\n950\t1\n", "'1.234' may be a decimal or thousands"),
+        ("a\tlabel\n1.200\t0\n85\t1\n", "'1.200' may be a decimal or thousands"),
         ("a;label\n1.200;0\n950;1\n", "line 2, column 'a': '1.200' may be a decimal or thousands"),
         ("a;b;label\n1,5;1.200;0\n2;950;1\n", "line 2, column 'b': '1.200' among decimals"),
         pytest.param(workbook(), 'Excel workbook.*"CSV UTF-8"', id="xlsx"),
@@ -229,7 +234,7 @@ def test_decimal_settles_the_doubt(decimal, incomes):
 @pytest.mark.parametrize(
     ("name", "cells", "values"),
     [
-        ("day", [1, 2, 3, 4], None),
+        ("day", [1, 2, 4, 7], None),
         ("X", [12, 5, 7, 9], None),
         ("index", [0.5, 1.5, 0.25, 2], None),
         ("# of visits", [3, 1, 1, 2], None),
@@ -312,6 +317,36 @@ def test_what_pandas_writes_is_read_exactly(
     np.testing.assert_array_equal(data.features, values)
 
 
+@pytest.mark.parametrize("separator", ",\t| ")
+@pytest.mark.parametrize("cells", [["1.234", "2.500", "12"], ["1.200", "2.500", "3.100"]])
+def test_three_decimals_are_not_thousands(cells, separator, tmp_path):
+    content = "a,label\n{},0\n{},1\n{},1\n".format(*cells).replace(",", separator)
+    data = read_labelled_data(written(tmp_path, content), "label")
+    assert data.features[:, 0].tolist() == [float(cell) for cell in cells]
+
+
+def test_a_count_is_a_feature_behind_another_column(tmp_path):
+    content = FRAME.assign(day=[1, 2, 3, 4]).to_csv()
+    data = read_labelled_data(written(tmp_path, content), "label")
+    assert data.features[:, 2].tolist() == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("marks", "wrong"),
+    [(m, wrong) for m in (",.", ";,", "\t,", " .") for wrong in ",;\t| " if wrong != m[0]],
+)
+def test_a_wrong_separator_is_named(marks, wrong, tmp_path, monkeypatch):
+    monkeypatch.setattr("ulastudy.targets.readers.tables._separator", lambda lines: wrong)
+    for names in (True, False):
+        options = {"sep": marks[0], "decimal": marks[1], "header": names, "index": names}
+        with pytest.raises(InputError, match="Cells were split at"):
+            checked_matrix(written(tmp_path, NAMED.to_csv(**options)))
+        with pytest.raises(InputError, match="Cells were split at"):
+            read_labelled_data(
+                written(tmp_path, FRAME.to_csv(**options)), "label" if names else "V3"
+            )
+
+
 def test_a_long_file_keeps_its_rows_and_line_numbers(tmp_path):
     values = np.random.default_rng(0).normal(size=(5000, 3))
     values[:, 2] = values[:, 2] > 0
@@ -322,8 +357,9 @@ def test_a_long_file_keeps_its_rows_and_line_numbers(tmp_path):
         read_labelled_data(written(tmp_path, content + "\n1 2 0 7\n"), "label")
 
 
-def test_importing_the_targets_loads_no_decoder():
-    code = "import sys, ulastudy.targets; sys.exit('charset_normalizer' in sys.modules)"
+@pytest.mark.parametrize("library", ["charset_normalizer", "clevercsv"])
+def test_importing_the_targets_loads_no_reading_library(library):
+    code = f"import sys, ulastudy.targets; sys.exit({library!r} in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -366,6 +402,7 @@ def test_spellings_of_one_matrix(content, tmp_path):
         savetxt(SIGMA, header="Covariance 2026\nseed 42", footer="end", fmt="%8.3f"),
         savetxt(SIGMA, header="a,b,c", delimiter=","),
         "Exported,2026\n" + NAMED.to_csv(),
+        "Trial of 3 May; 1 if cured, else 0\n" + savetxt(SIGMA),
         "sep=;\n" + NAMED.to_csv(sep=";", decimal=","),
         NAMED.to_csv(sep="\t").encode("utf-16"),
         NAMED.to_csv(index_label="variable"),
@@ -389,7 +426,7 @@ def test_exported_matrices_load(content, tmp_path):
 
 
 @given(
-    factor=st.integers(1, 4).flatmap(lambda d: arrays(int, (d, d), elements=st.integers(-2, 2))),
+    factor=st.integers(2, 4).flatmap(lambda d: arrays(int, (d, d), elements=st.integers(-2, 2))),
     separator=st.sampled_from(",;\t"),
     header=st.booleans(),
     index=st.booleans(),
@@ -438,7 +475,10 @@ def test_a_precision_matrix_from_npy_or_memory(tmp_path):
         ((FILES / "matrices/rows_in_other_order.csv").read_text(), "line 2.* not in the order"),
         (",0,1\n1,2,0.5\n0,0.5,1\n", "not in the order of the columns"),
         ('"V1" "V2"\n"2" 2 0.5\n"1" 0.5 1\n', "not in the order of the columns"),
-        (",a,b\n1,2,0.5\n0,0.5,1\n", "not in the order of the columns"),
+        (",a,b\n1,2,0.5\n0,0.5,1\n", r"has shape \(2, 3\)"),
+        (",a,b,note\na,2,0.5,new\nb,0.5,1,old\n", "column 4: 'new' is not a number"),
+        ("1,25\n", r"has shape \(1, 2\)"),
+        ("a,2,1,\nb,1,3,0\nc,0,0,4\n", r"has shape \(2, 3\)"),
         (",a.1,b.1\nB 1,2,0.5\nA 1,0.5,1\n", "not in the order of the columns"),
         ("12.500\t950\n950\t1.200\n", "'12.500' may be a decimal or thousands"),
         ("a,b\n", "holds no numbers"),

@@ -1,6 +1,5 @@
 """Covariance and precision matrices that users supply."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -10,9 +9,9 @@ from pydantic import AfterValidator, Discriminator, Tag
 from ulastudy.common.arrays import Array
 from ulastudy.common.errors import InputError
 from ulastudy.common.settings import File, Number, OneOrMore
-from ulastudy.targets.readers.matrix_files import read_matrix
+from ulastudy.targets.readers.cells import is_number
+from ulastudy.targets.readers.matrix_files import read_npy, read_text
 
-_NUMBER = r"[\d.]+([eE][-+]?\d+)?"
 _ASYMMETRY = 1e-6  # in a correlation; single precision, or 7 printed digits, leaves less
 
 
@@ -29,7 +28,7 @@ Rows = Annotated[
 
 def _names_a_file(given: object) -> bool:
     """A lone number in a study file is text too, and stands for a 1 × 1 matrix."""
-    return isinstance(given, Path) or (isinstance(given, str) and not re.fullmatch(_NUMBER, given))
+    return isinstance(given, Path) or (isinstance(given, str) and not is_number(given))
 
 
 Matrix = Annotated[
@@ -40,7 +39,8 @@ Matrix = Annotated[
 
 def checked_matrix(matrix: Path | tuple[tuple[float, ...], ...]) -> Array:
     if isinstance(matrix, Path):
-        return positive_definite(read_matrix(matrix), matrix.name)
+        read = read_npy if matrix.suffix.lower() == ".npy" else read_text
+        return positive_definite(read(matrix), matrix.name)
     return positive_definite(np.array(matrix), "the matrix")
 
 

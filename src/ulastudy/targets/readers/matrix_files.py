@@ -8,17 +8,12 @@ import numpy as np
 
 from ulastudy.common.arrays import Array
 from ulastudy.common.errors import InputError
-from ulastudy.targets.readers.cells import is_number, is_word, name_key
-from ulastudy.targets.readers.numbers import NumberReader
-from ulastudy.targets.readers.row_names import are_row_names, are_whole, count_up
-from ulastudy.targets.readers.tables import Column, Row, Table, read_table
+from ulastudy.targets.readers.cells import count_up, is_number, is_word, name_key
+from ulastudy.targets.readers.numbers import decimal_mark, read_numbers
+from ulastudy.targets.readers.tables import Column, Row, Table, names_in, read_table
 
 
-def read_matrix(path: Path) -> Array:
-    return _read_npy(path) if path.suffix.lower() == ".npy" else _read_text(path)
-
-
-def _read_npy(path: Path) -> Array:
+def read_npy(path: Path) -> Array:
     try:
         with path.open("rb") as file:
             return np.asarray(np.lib.format.read_array(file).astype(float, casting="same_kind"))
@@ -26,86 +21,59 @@ def _read_npy(path: Path) -> Array:
         raise InputError(f"{path.name} is no real array from numpy.save: {error}") from None
 
 
-def _read_text(path: Path) -> Array:
+def read_text(path: Path) -> Array:
     table = read_table(path)
-    above = list(takewhile(lambda row: _is_title_or_names(table, row), table.head))
-    if len(above) == len(table.head):
-        raise InputError(f"{path.name} holds no numbers; write one row of the matrix per line")
-    first = table.head[len(above)]
-    if _numbers_the_columns(table, first):
-        above.append(first)
+    above = list(takewhile(lambda row: _is_title_or_header(table, row), table.head))
     first_line = above[-1].line + 1 if above else 1
     columns = [table.column(at, first_line) for at in range(table.column_count)]
-    columns = [column for column in columns if (column.cells != "").any()]
-    name_count = _count_name_columns(columns, has_header=bool(above))
-    values = columns[name_count:]
-    if not values:
-        raise InputError(f"{path.name} holds no numbers; write one row of the matrix per line")
-    if name_count:
-        headers = [list(filter(None, table.names_in(row))) for row in above]
-        headers = [names[-len(values) :] for names in headers if len(names) >= len(values)]
-        if headers:
-            _check_order(columns[name_count - 1], headers[-1])
-
-    numbers = NumberReader(
-        decimal=None,
-        text_mend="write a number",
-        mark_mend="save with commas between cells, decimal points and no thousands marks",
-    )
-    all_points = all(np.strings.count(column.cells, ".").all() for column in values)
-    points_expected = table.separator in ", " or (table.separator != ";" and all_points)
-    numbers.find_decimal_mark(values, points_expected)
-    return np.column_stack([numbers.read(column) for column in values])
+    columns = [column for column in columns if any(column.cells)]
+    if not any(is_number(cell) for column in columns for cell in column.cells):
+        mend = f"write one row of the matrix per line. {table.separator_advice}"
+        raise InputError(f"{path.name} holds no numbers; {mend}")
+    size = len(columns[0].cells)
+    headers = [list(filter(None, names_in(row))) for row in above]
+    header = next((names[-size:] for names in reversed(headers) if len(names) >= size), [])
+    row_names = None
+    while _holds_row_names(columns[0].cells, header, is_spare=len(columns) > size):
+        row_names = columns.pop(0)
+    if row_names is not None and len(header) == len(columns):
+        _check_order(row_names, header)
+    mark = decimal_mark(columns)
+    return np.column_stack([read_numbers(column, mark) for column in columns])
 
 
-def _is_title_or_names(table: Table, row: Row) -> bool:
-    filled = list(filter(None, row.cells))
-    if row.is_comment or not any(map(is_number, filled)):
+def _is_title_or_header(table: Table, row: Row) -> bool:
+    numbers = list(filter(is_number, row.cells))
+    if row.is_comment or not numbers:
         return True
-    is_full = row.width == table.width and is_number(filled[-1])
+    # Whole numbers are names if there is one for each row below, and they count or name those rows.
+    below = table.column(0, row.line + 1).cells
+    one_each = len(numbers) == len(below) and all(map(str.isdecimal, numbers))
+    if one_each and (count_up(numbers) or set(numbers) == set(below)):
+        return True
     # A line such as "Exported,2026", or names of which only some are numbers.
-    return (
-        any(map(is_word, filled)) and not is_full and (row.width < table.width or not row.cells[0])
-    )
+    return any(map(is_word, row.cells)) and (row.width != table.width or not row.cells[0])
 
 
-def _numbers_the_columns(table: Table, row: Row) -> bool:
-    """Whether a row of whole numbers is a header, as pandas writes one by default."""
-    height = int(np.sum(table.lines > row.line))
-    filled = list(filter(None, row.cells))
-    corner, names = filled[:-height], filled[-height:]
-    if not height or len(names) < height or not are_whole(names) or any(map(is_number, corner)):
-        return False
-    row_names = table.column(0, row.line + 1).cells.tolist()
-    return (count_up(names) and not corner) or sorted(names) == sorted(row_names)
+def _holds_row_names(cells: list[str], header: list[str], is_spare: bool) -> bool:
+    """Words are names. So are numbers in a spare column, if they count or match the header."""
+    if not any(map(is_number, cells)):
+        return not any(re.search(r"\d[;\t|]", cell) for cell in cells)  # unless split wrongly
+    counts = len(cells) > 1 and count_up(cells)  # a lone 1,25 may have a decimal comma
+    return is_spare and (counts or set(_variables(cells)) == set(_variables(header)))
 
 
-def _count_name_columns(columns: list[Column], has_header: bool) -> int:
-    """Leading columns of words are row names. So are row numbers that keep it from being square."""
-    words = len(list(takewhile(lambda column: not any(map(is_number, column.cells)), columns)))
-    extra = len(columns) - len(columns[0].cells) if columns else 0
-    if extra <= words or not are_row_names(columns[:extra]):
-        return words
-    return extra if has_header or count_up(columns[extra - 1].cells.tolist()) else words
-
-
-def _check_order(row_names: Column, column_names: list[str]) -> None:
-    rows = [_variable(name) for name in row_names.cells.tolist()]
-    columns = [_variable(name) for name in column_names]
-    if rows == columns or len(rows) != len(columns):
-        return
-    # Row numbers that are not the columns' names need only increase.
-    if are_whole(rows) and sorted(rows) != sorted(columns):
-        columns = sorted(rows, key=int)
+def _check_order(row_names: Column, header: list[str]) -> None:
+    rows, columns = _variables(row_names.cells), _variables(header)
     for at, (row, column) in enumerate(zip(rows, columns, strict=True)):
-        if row != column and row in columns:
+        if row != column and row in columns and not (count_up(rows) and count_up(columns)):
             raise row_names.problem(
                 at,
-                f"row {row_names.cells[at]!r} stands where the header has {column_names[at]!r}, so "
+                f"row {row_names.cells[at]!r} stands where the header has {header[at]!r}, so "
                 "the rows are not in the order of the columns; put both in the same order",
             )
 
 
-def _variable(name: str) -> str:
-    """A name without what R changes in a header: it writes 'a b' as a.b, and 1 as V1 or X1."""
-    return re.sub(r"^[vx](?=\d)|[\W_]", "", name_key(name))
+def _variables(names: list[str]) -> list[str]:
+    """Names without what R changes in a header: it writes 'a b' as a.b, and 1 as V1 or X1."""
+    return [re.sub(r"^[vx](?=\d)|[\W_]", "", name_key(name)) for name in names]
