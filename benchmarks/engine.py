@@ -23,7 +23,7 @@ import peers
 from tabulate import tabulate
 
 from ulastudy.common.arrays import noise_floor, operator_norm
-from ulastudy.sampling.batches import estimates
+from ulastudy.sampling.blocks import Grid, estimates
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.sampling.noise import Stream
 from ulastudy.targets import Family, Gaussian, Logcosh, Logistic
@@ -55,8 +55,8 @@ class Case:
         return Dynamics.of(self.family, target, reference, 0.4 / target.beta)
 
     def ours(self):
-        axes = [self.burn_in], [self.size]
-        found = estimates(self.dynamics, Stream(0), self.estimator, *axes, range(self.replicates))
+        grid = Grid(self.estimator, [self.burn_in], [self.size])
+        found = estimates(self.dynamics, Stream(0), grid, grid.blocks(self.d, self.replicates))
         return np.concatenate([estimate.covariance for _, estimate in found])
 
 

@@ -11,7 +11,7 @@ from scipy import stats
 
 from ulastudy.common.arrays import operator_norm
 from ulastudy.common.errors import DivergenceError
-from ulastudy.sampling.batches import estimates
+from ulastudy.sampling.blocks import Grid, estimates
 from ulastudy.sampling.chains import Chains
 from ulastudy.sampling.dynamics import top_direction
 from ulastudy.sampling.moments import Sums
@@ -32,9 +32,11 @@ def grid_of(dynamics, scheme, burn_ins, sizes, replicates, n_chains=1):
     """Means and covariances, by burn-in, size and replicate."""
     d, shape = dynamics.target.d, (len(burn_ins), len(sizes), replicates)
     means, covariances = np.full((*shape, d), np.nan), np.full((*shape, d, d), np.nan)
-    grid = scheme, burn_ins, sizes, range(replicates), n_chains
-    for batch, (i, j, mean, covariance) in estimates(dynamics, Stream(scheme), *grid):
-        means[i, j, batch], covariances[i, j, batch] = mean, covariance
+    grid = Grid(scheme, burn_ins, sizes, n_chains)
+    for block, (i, j, mean, covariance) in estimates(
+        dynamics, Stream(scheme), grid, grid.blocks(d, replicates)
+    ):
+        means[i, j, block], covariances[i, j, block] = mean, covariance
     return means, covariances
 
 

@@ -7,7 +7,7 @@ import ulastudy
 from ulastudy.common.arrays import operator_norm
 from ulastudy.common.errors import InputError
 from ulastudy.common.status import Status
-from ulastudy.experiments import pilot
+from ulastudy.complexity import pilot
 from ulastudy.targets import Functions, Gaussian, Logcosh, Logistic, Skewed
 from ulastudy.targets.references import sampled
 from ulastudy.targets.references.sampled import laplace_covariance, sampled_reference
@@ -100,7 +100,7 @@ def test_values_that_are_not_finite_far_out_get_no_weight(fault):
 
     def spoilt(x, values, bad):
         far = np.abs(x) > 8
-        met.append(far.any() and len(x) == reference._DRAWS)
+        met.append(far.any() and len(x) == sampled._DRAWS)
         return np.where(far, bad, values)
 
     functions = {

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ulastudy.sampling.batches import Scheme
+from ulastudy.sampling.blocks import Scheme
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.sampling.noise import Stream
 from ulastudy.sampling.subject import Subject

@@ -8,8 +8,8 @@ import numpy as np
 
 from ulastudy.complexity.cell import Arm, Cell
 from ulastudy.complexity.replicates import AUTO_BURN_INS, AUTO_SIZES, replicate_bytes
-from ulastudy.sampling.batches import SUMS_MEMORY, sums_memory
-from ulastudy.sampling.cost import Forecast, shard_count, step_seconds
+from ulastudy.sampling.blocks import SUMS_MEMORY, Grid, sums_memory
+from ulastudy.sampling.cost import Forecast, Share, shares, step_seconds
 from ulastudy.targets.base import Offset
 
 _STEP_OVERHEAD = 2e-6  # seconds of Python per step, however narrow the batch
@@ -40,23 +40,26 @@ def _scales(cell: Cell) -> _Scales:
     return _Scales(relaxation, decay * relaxation, (width * variance / room) ** 2 + 4)
 
 
+def _expected_grid(arm: Arm) -> Grid:
+    """With the number and the largest of the values that the pilot will choose."""
+    scales, single = _scales(arm.cell), arm.estimator != "ep"
+    burn_ins = [math.ceil(1.35 * scales.plateau)] * (4 if arm.estimator == "ula" else 30)
+    size = 1.8 * scales.draws * scales.relaxation / arm.n_chains if single else 2.5 * scales.draws
+    sizes = [math.ceil(size)] * 16
+    return Grid(arm.scheme, arm.burn_ins or burn_ins, arm.sizes or sizes, arm.n_chains)
+
+
 def whole_arm(arm: Arm) -> Forecast:
-    cell, d, scales = arm.cell, arm.cell.subject.d, _scales(arm.cell)
-    burn_in = arm.burn_ins[-1] if arm.burn_ins else 1.35 * scales.plateau
-    points = len(arm.burn_ins or range(4 if arm.estimator == "ula" else 30))
-    memory = min(SUMS_MEMORY, cell.replicates * sums_memory(d, points)) + sums_memory(d, points)
-    points *= len(arm.sizes or range(16))
+    cell, d, grid = arm.cell, arm.cell.subject.d, _expected_grid(arm)
+    sums, points = sums_memory(d, len(grid.burn_ins)), len(grid.burn_ins) * len(grid.sizes)
+    memory = min(SUMS_MEMORY, cell.replicates * sums) + sums
+    gradients, stored = float(grid.gradients * cell.replicates), 4 * points * cell.replicates
     if arm.estimator == "ep":
-        chains = arm.sizes[-1] if arm.sizes else 2.5 * scales.draws
-        steps, each = 0.0, 0 if cell.wishart else chains * (burn_in + 1)
-        pace = step_seconds(cell.subject)
+        seconds = gradients * d * step_seconds(cell.subject)
     else:
-        length = 1.8 * scales.draws * scales.relaxation / arm.n_chains
-        steps = burn_in + (arm.sizes[-1] if arm.sizes else length)
-        each, pace = steps * arm.n_chains, _kept_step_seconds(cell)
-    gradients, stored = each * cell.replicates, 4 * points * cell.replicates
-    spectra = 1e-6 * points * cell.replicates * (0.3 + 0.028 * d**2 + 3e-5 * d**3)
-    seconds = gradients * d * pace + steps * _STEP_OVERHEAD + spectra
+        steps = grid.gradients / arm.n_chains
+        seconds = gradients * d * _kept_step_seconds(cell) + steps * _STEP_OVERHEAD
+    seconds += 1e-6 * points * cell.replicates * (0.3 + 0.028 * d**2 + 3e-5 * d**3)
     kept = 48 * min(256 * d**2, 2**18) * (d <= 64)
     return Forecast(seconds, memory + 2 * stored, 1.8 * stored + kept, gradients * d, gradients)
 
@@ -93,18 +96,12 @@ def arm_forecast(arm: Arm) -> Forecast:
     return expected._replace(budget_seconds=seconds_at_budget(arm.cell))
 
 
-def arm_shards(arm: Arm) -> int:
-    seconds, replicates = whole_arm(arm).seconds, arm.cell.replicates
-    if arm.sizes is None and budget_used(arm.cell) > 4:
-        return 1  # all but certain to be censored
-    if arm.sizes is None:
-        seconds /= max(1, budget_used(arm.cell))
-    if arm.estimator == "ep":
-        return shard_count(seconds, replicates)
-    # A narrow batch takes as long as a wider one, so splitting it would only multiply the time.
-    narrowest = 1024 if seconds < 600 else 256
-    width = replicates * arm.cell.subject.d * arm.n_chains
-    return shard_count(seconds, min(replicates, width // narrowest))
+def arm_shares(arm: Arm) -> list[Share]:
+    seconds, used = whole_arm(arm).seconds, 0 if arm.sizes else budget_used(arm.cell)
+    if used > 4:  # all but certain to be censored
+        return [Share(0, 1)]
+    size = _expected_grid(arm).block_size(arm.cell.subject.d, arm.cell.replicates)
+    return shares(seconds / max(1, used), math.ceil(arm.cell.replicates / size))
 
 
 def analysis_memory(arms: Collection[Arm]) -> float:

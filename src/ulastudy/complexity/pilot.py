@@ -13,7 +13,7 @@ from ulastudy.complexity import ladders
 from ulastudy.complexity.cell import Cell, Estimator, gradients
 from ulastudy.complexity.plan import Plan
 from ulastudy.sampling import coupling
-from ulastudy.sampling.batches import Scheme, estimates
+from ulastudy.sampling.blocks import Grid, Scheme, estimates
 from ulastudy.targets.base import Offset, Reference
 
 _CAP = 0.9  # of 1/β
@@ -159,18 +159,13 @@ class _Planner:
         share = np.clip((3 * epsilon / self.reference.norm) ** 2, 1 / 8, 1)
         while size <= _LARGEST_SIZE:
             self._require(self._work(estimator, burn_in, size) / 4)
-            stream, replicates = self.stream.child(estimator, size), range(self.replicates)
-            total = gradients(estimator, burn_in, size) * self.replicates
-            with progress_bar(
-                f"{self.cell.label}, pilot of {estimator} at {size}", total
-            ) as progress:
-                found = estimates(
-                    self.dynamics, stream, scheme, [burn_in], [size], replicates, 1, progress
-                )
-                errors = (
-                    np.concatenate([each.covariance for _, each in found])
-                    - self.reference.covariance
-                )
+            stream, grid = self.stream.child(estimator, size), Grid(scheme, [burn_in], [size])
+            label = f"{self.cell.label}, pilot of {estimator} at {size}"
+            with progress_bar(label, grid.gradients * self.replicates) as progress:
+                blocks = grid.blocks(self.cell.subject.d, self.replicates)
+                found = estimates(self.dynamics, stream, grid, blocks, progress)
+                covariances = np.concatenate([each.covariance for _, each in found])
+            errors = covariances - self.reference.covariance
             if not np.isfinite(errors).all():
                 raise DivergenceError(f"an estimate overflowed at step size {self.plan.step_size}")
             crossing = size / self._shrinkage(errors - self.bias, epsilon) ** 2

@@ -7,26 +7,25 @@ import numpy as np
 from ulastudy.common.arrays import Array, operator_norm
 from ulastudy.common.errors import DivergenceError
 from ulastudy.common.progress import progress_bar
-from ulastudy.complexity.cell import Arm, gradients
+from ulastudy.complexity.cell import Arm
 from ulastudy.complexity.ladders import pooled_size_axis
 from ulastudy.complexity.plan import Plan
-from ulastudy.sampling.batches import estimates
+from ulastudy.sampling.blocks import Grid, estimates
+from ulastudy.sampling.cost import Share
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.targets.base import Reference
 
-_KEPT_SIZES = 6
+_KEPT_SIZES = 6  # enough to show a slope on a log scale
+_LARGEST = 1e38  # that float32 holds; infinity is kept for a divergence
 
 
-def axes(arm: Arm, plan: Plan) -> tuple[list[int], list[int]]:
-    """m, and n or N. Both are empty if the pilot could not size one of them."""
+def _grid(arm: Arm, plan: Plan) -> Grid | None:
+    """None if the pilot could not size one of its axes."""
     planned = plan.sizes.get(arm.estimator, [])
     if arm.estimator == "pooled" and plan.sizes:
         planned = pooled_size_axis(plan.sizes["ula"][-1], arm.n_chains)
-    burn_ins, sizes = (
-        list(arm.burn_ins or plan.burn_ins.get(arm.estimator, [])),
-        list(arm.sizes or planned),
-    )
-    return (burn_ins, sizes) if burn_ins and sizes else ([], [])
+    burn_ins, sizes = arm.burn_ins or plan.burn_ins.get(arm.estimator), arm.sizes or planned
+    return Grid(arm.scheme, burn_ins, sizes, arm.n_chains) if burn_ins and sizes else None
 
 
 def _kept_points(
@@ -42,43 +41,49 @@ def _kept_points(
 
 
 def simulate(
-    arm: Arm, plan: Plan, reference: Reference, replicates: range, label: str
+    arm: Arm, plan: Plan, reference: Reference, share: Share, label: str
 ) -> dict[str, Any]:
     """Errors of shape (m, size, replicate), infinite throughout if a chain diverged.
 
     The first replicates also keep their moments at a few points, for the decomposition and the
     concentration bounds; covariances are packed as upper triangles.
     """
-    cell = arm.cell
-    burn_ins, sizes = axes(arm, plan)
+    cell, d, grid = arm.cell, arm.cell.subject.d, _grid(arm, plan)
+    if grid is None:
+        errors = np.zeros((0, 0, cell.replicates if share.index == 0 else 0), np.float32)
+        return {"burn_ins": np.zeros(0, int), "sizes": np.zeros(0, int), "errors": errors}
+    burn_ins, sizes = np.array(grid.burn_ins, int), np.array(grid.sizes, int)
+    blocks = share.of(grid.blocks(d, cell.replicates))
+    replicates = [replicate for block in blocks for replicate in block]
     errors = np.zeros((len(burn_ins), len(sizes), len(replicates)), np.float32)
-    result = {"burn_ins": np.array(burn_ins, int), "sizes": np.array(sizes, int), "errors": errors}
-    if not sizes:
-        return result
 
-    dynamics, truth = cell.dynamics(reference, plan.step_size), reference.covariance
-    rows, columns = _kept_points(arm, dynamics, result["burn_ins"], result["sizes"])
+    dynamics, upper = cell.dynamics(reference, plan.step_size), np.triu_indices(d)
+    rows, columns = _kept_points(arm, dynamics, burn_ins, sizes)
     n_kept = 0 if arm.estimator == "pooled" else sum(r < cell.kept_replicates for r in replicates)
-    upper = np.triu_indices(cell.subject.d)
-    means = np.zeros((len(rows), len(columns), n_kept, cell.subject.d), np.float32)
+    means = np.zeros((len(rows), len(columns), n_kept, d), np.float32)
     covariances = np.zeros((*means.shape[:3], len(upper[0])), np.float32)
 
     stream = cell.stream(arm.estimator, arm.n_chains)
-    total = gradients(arm.estimator, burn_ins[-1], sizes[-1], arm.n_chains) * len(replicates)
     try:
-        with progress_bar(label, total) as progress:
-            grid = arm.scheme, burn_ins, sizes, replicates, arm.n_chains
-            for batch, (i, j, mean, covariance) in estimates(dynamics, stream, *grid, progress):
-                errors[i, j, batch] = np.minimum(operator_norm(covariance - truth), 1e38)
-                if i in rows and j in columns and batch.start < n_kept:
-                    place, count = (rows.index(i), columns.index(j), batch), n_kept - batch.start
-                    means[place] = np.clip(mean[:count], -1e38, 1e38)
-                    covariances[place] = np.clip(covariance[:count, *upper], -1e38, 1e38)
+        with progress_bar(label, grid.gradients * len(replicates)) as progress:
+            for block, (i, j, mean, covariance) in estimates(
+                dynamics, stream, grid, blocks, progress
+            ):
+                own = slice(block.start - replicates[0], block.stop - replicates[0])
+                distances = operator_norm(covariance - reference.covariance)
+                errors[i, j, own] = np.minimum(distances, _LARGEST)
+                if i in rows and j in columns and own.start < n_kept:
+                    place, count = (rows.index(i), columns.index(j), own), n_kept - own.start
+                    means[place] = np.clip(mean[:count], -_LARGEST, _LARGEST)
+                    covariances[place] = np.clip(covariance[:count, *upper], -_LARGEST, _LARGEST)
     except DivergenceError:
         errors[...] = np.inf
-    return result | {
-        "kept_burn_ins": result["burn_ins"][rows],
-        "kept_sizes": result["sizes"][columns],
+    return {
+        "burn_ins": burn_ins,
+        "sizes": sizes,
+        "errors": errors,
+        "kept_burn_ins": burn_ins[rows],
+        "kept_sizes": sizes[columns],
         "kept_means": means,
         "kept_covariances": covariances,
     }

@@ -4,6 +4,7 @@ Forecasts decide how work is shared out and which resources it declares, but nev
 """
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ulastudy.sampling.subject import Subject
@@ -13,6 +14,7 @@ _STEP_SECONDS = 0.7e-9  # per coordinate of a Gaussian, in a wide batch
 _GRADIENT_NOISE_SECONDS = 0.5e-9  # per coordinate
 _WORTH_TWO_CORES = 12  # seconds; below this, starting a second job saves too little
 _SHARD_SECONDS = 120  # about what a crash may lose
+_MOST_SHARDS = 10_000  # so that a study past every limit is still refused quickly
 
 
 class Forecast(NamedTuple):
@@ -36,12 +38,24 @@ def step_seconds(subject: Subject) -> float:
     return _STEP_SECONDS * subject.target.gradient_cost + noise
 
 
-def shard_count(seconds: float, most: int) -> int:
-    """An even number, which keeps two cores busy to the end."""
+@dataclass(frozen=True)
+class Share:
+    """Which of several shards this is."""
+
+    index: int
+    count: int
+
+    def of(self, blocks: list[range]) -> list[range]:
+        """Its nearly equal part, which is empty if there are more shards than blocks."""
+        first, last = (len(blocks) * k // self.count for k in (self.index, self.index + 1))
+        return blocks[first:last]
+
+    def __str__(self) -> str:
+        return f"{self.index + 1}of{self.count}"
+
+
+def shares(seconds: float, blocks: int) -> list[Share]:
+    """An even number if it can be, which keeps two cores busy to the end."""
     wanted = 1 if seconds < _WORTH_TWO_CORES else 2 * math.ceil(seconds / (2 * _SHARD_SECONDS))
-    return max(1, min(most, wanted))
-
-
-def share(total: int, index: int, parts: int) -> range:
-    """Part `index` of range(total), cut into nearly equal parts."""
-    return range(total * index // parts, total * (index + 1) // parts)
+    count = min(wanted, blocks, _MOST_SHARDS)
+    return [Share(index, count) for index in range(count)]

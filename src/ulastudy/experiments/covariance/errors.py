@@ -25,6 +25,8 @@ _LONG_NAMES = {
 def _merged(arm: Arm, shards: list[Shard], store: Store) -> Errors:
     parts = [store.arrays(shard, "burn_ins", "sizes", "errors") for shard in shards]
     values = np.concatenate([part["errors"] for part in parts], axis=-1)
+    if np.isinf(values).any():  # whichever shard met the divergence
+        values[...] = np.inf
     return Errors(arm, parts[0]["burn_ins"], parts[0]["sizes"], values)
 
 

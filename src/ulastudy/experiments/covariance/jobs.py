@@ -5,14 +5,14 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from ulastudy.complexity.cell import SIZE_NAME, Arm, Cell
-from ulastudy.complexity.forecast import arm_forecast, arm_shards, pilot_forecast
+from ulastudy.complexity.forecast import arm_forecast, arm_shares, pilot_forecast
 from ulastudy.complexity.pilot import make_plan
 from ulastudy.complexity.plan import Plan
 from ulastudy.complexity.simulation import simulate
 from ulastudy.runner.job import Job
 from ulastudy.runner.reference_job import ReferenceJob
 from ulastudy.runner.store import Store
-from ulastudy.sampling.cost import Forecast, share
+from ulastudy.sampling.cost import Forecast, Share
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,7 @@ class Shard(Job):
 
     pilot: Pilot
     arm: Arm
-    index: int
-    n_shards: int
+    share: Share
 
     priority: ClassVar[int] = 1
 
@@ -79,7 +78,7 @@ class Shard(Job):
 
     @property
     def label(self) -> str:
-        return f"{self.arm.cell.label}_{self.arm.name}_{self.index + 1}of{self.n_shards}"
+        return f"{self.arm.cell.label}_{self.arm.name}_{self.share}"
 
     @property
     def extent(self) -> str:
@@ -98,17 +97,15 @@ class Shard(Job):
 
     def run(self, store: Store) -> dict[str, Any]:
         plan, reference = self.pilot.plan(store), self.pilot.reference.result(store)
-        replicates = share(self.arm.cell.replicates, self.index, self.n_shards)
-        return simulate(self.arm, plan, reference, replicates, self.label)
+        return simulate(self.arm, plan, reference, self.share, self.label)
 
     def forecast(self) -> Forecast:
-        return arm_forecast(self.arm).part(1 / self.n_shards)
+        return arm_forecast(self.arm).part(1 / self.share.count)
 
 
 def shards_of(pilot: Pilot, arm: Arm) -> list[Shard]:
     """Their number follows from the study file alone, so a dry run tells the truth."""
-    count = arm_shards(arm)
-    return [Shard(pilot, arm, index, count) for index in range(count)]
+    return [Shard(pilot, arm, share) for share in arm_shares(arm)]
 
 
 class Comparison(NamedTuple):

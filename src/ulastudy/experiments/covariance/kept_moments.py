@@ -110,7 +110,7 @@ def kept_points(comparison: Comparison, store: Store, longest_burn_in: bool) -> 
     dynamics = cell.dynamics(pilot.reference.result(store), pilot.plan(store).step_size)
     for arm, jobs in comparison.shards.items():
         shards = [store.arrays(job) for job in jobs]
-        if not all(s["errors"].size and np.isfinite(s["errors"]).all() for s in shards):
+        if not shards[0]["sizes"].size or any(np.isinf(s["errors"]).any() for s in shards):
             continue
         which = -1 if longest_burn_in else 0
         burn_in = int(shards[0]["kept_burn_ins"][which])

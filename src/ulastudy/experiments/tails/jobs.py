@@ -13,8 +13,9 @@ from ulastudy.common.progress import progress_bar
 from ulastudy.common.status import Status
 from ulastudy.runner.job import Job
 from ulastudy.runner.store import Store
+from ulastudy.sampling.blocks import cut_into_blocks
 from ulastudy.sampling.chains import TILE, Chains
-from ulastudy.sampling.cost import Forecast, shard_count, share, step_seconds
+from ulastudy.sampling.cost import Forecast, Share, shares, step_seconds
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.sampling.noise import Stream
 from ulastudy.sampling.subject import Subject
@@ -37,8 +38,13 @@ class TailCell:
 
     @cached_property
     def shards(self) -> list["TailShard"]:
-        count = shard_count(self.forecast().seconds, self.chains)
-        return [TailShard(self, index, count) for index in range(count)]
+        blocks = math.ceil(self.chains / self.block_size)
+        return [TailShard(self, share) for share in shares(self.forecast().seconds, blocks)]
+
+    @property
+    def block_size(self) -> int:
+        """Chains that share a stream."""
+        return max(1, TILE // self.subject.d)
 
     def forecast(self) -> Forecast:
         d, target = self.subject.d, self.subject.target
@@ -55,8 +61,7 @@ class TailShard(Job):
     """Histograms of the distance from the mode, for a share of a cell's chains."""
 
     cell: TailCell
-    index: int
-    n_shards: int
+    share: Share
 
     kind = "tails"
 
@@ -64,7 +69,7 @@ class TailShard(Job):
     def label(self) -> str:
         cell = self.cell
         values = f"eta{cell.eta!r}_sigma{cell.subject.family.sigma!r}"
-        return f"{cell.subject.label}_{values}_{self.index + 1}of{self.n_shards}"
+        return f"{cell.subject.label}_{values}_{self.share}"
 
     def identity(self) -> Any:
         cell = self.cell
@@ -72,12 +77,11 @@ class TailShard(Job):
         return cell.subject.identity(with_chains=True), own
 
     def run(self, store: Store) -> dict[str, Any]:
-        return _count_radii(
-            self.cell, share(self.cell.chains, self.index, self.n_shards), self.label
-        )
+        blocks = cut_into_blocks(self.cell.chains, self.cell.block_size)
+        return _count_radii(self.cell, self.share.of(blocks), self.label)
 
     def forecast(self) -> Forecast:
-        return self.cell.forecast().part(1 / self.n_shards)
+        return self.cell.forecast().part(1 / self.share.count)
 
 
 def _radii(position: Array) -> Array:
@@ -106,7 +110,7 @@ def steps_to_stationarity(dynamics: Dynamics, stream: Stream, most_steps: float)
     return None
 
 
-def _count_radii(cell: TailCell, own: range, label: str) -> dict[str, Any]:
+def _count_radii(cell: TailCell, blocks: list[range], label: str) -> dict[str, Any]:
     """Counts by bin at each t, at the step before it, and at stationarity.
 
     Bin k holds radii from exp(k/1024) to exp((k+1)/1024).
@@ -124,16 +128,10 @@ def _count_radii(cell: TailCell, own: range, label: str) -> dict[str, Any]:
         )
         steps = sorted({*cell.steps, *(t - 1 for t in cell.steps), settled or 0} - {0})
         counts = np.zeros((len(steps), 2 * _OFFSET), np.int64)
-        stream, total, width = (
-            stream.child(own.start),
-            len(own),
-            max(1, TILE // d),
-        )
-        with progress_bar(label, total * steps[-1]) as progress:
-            for done in range(0, total, width):
-                chains = Chains(
-                    dynamics, dynamics.start((min(width, total - done),), stream), stream
-                )
+        with progress_bar(label, sum(map(len, blocks)) * steps[-1]) as progress:
+            for block in blocks:
+                own = stream.child(block.start)
+                chains = Chains(dynamics, dynamics.start((len(block),), own), own)
                 for row, stride in zip(counts, np.diff(steps, prepend=0).tolist(), strict=True):
                     radii = np.clip(_radii(chains.advance(stride)), 2e-20, 5e19)
                     np.add.at(row, (np.log(radii) * BINS_PER_LOG + _OFFSET).astype(int), 1)
