@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ulastudy.experiments.analysis import analysis_of
+from ulastudy.experiments.analysis import analysis_of, datasets_of
 from ulastudy.experiments.covariance.errors import SimulatedCell
 from ulastudy.runner.store import Store
 from ulastudy.sampling.dynamics import Dynamics
@@ -59,7 +59,7 @@ def simulate(folder, **sections):
 def analysed(name, design, store):
     """The datasets of one experiment, by name."""
     section = design.sections[name]
-    return dict(analysis_of(type(section)).datasets(section, design.cells(name), store))
+    return dict(datasets_of(section, design.cells(name), store))
 
 
 def dataset_of(name, design, store):

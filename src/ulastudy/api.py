@@ -8,7 +8,7 @@ import xarray as xr
 from pydantic import ValidationError
 
 from ulastudy.common.errors import InputError, suggestion
-from ulastudy.experiments.covariance.analysis import ANALYSIS
+from ulastudy.experiments.analysis import datasets_of
 from ulastudy.experiments.covariance.settings import Covariance, CovarianceGrid
 from ulastudy.runner.store import Store
 from ulastudy.study.model import Study
@@ -39,7 +39,7 @@ def measure(target: Family, *, name: str = "target", seed: int = 1, **settings: 
     with tempfile.TemporaryDirectory() as folder:
         store = Store(Path(folder))
         store.run(*design.jobs.values())
-        named = ANALYSIS.datasets(design.sections["covariance"], design.cells("covariance"), store)
+        named = datasets_of(design.sections["covariance"], design.cells("covariance"), store)
         found = {name: dataset for name, dataset in named if name in Covariance.datasets}
     merged = found["errors"].drop_vars(["replicates", "ep_method"])
     if found["complexity"].data_vars:

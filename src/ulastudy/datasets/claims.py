@@ -55,8 +55,9 @@ def claims_table(groups: Iterable[Claims], datasets: Datasets) -> pd.DataFrame:
 
 def as_shown(claims: pd.DataFrame) -> pd.DataFrame:
     """With each reason beside its verdict."""
-    reasons = claims["reason"].map(": {}".format, na_action="ignore").fillna("").astype(str)
-    return claims.assign(verdict=claims["verdict"].astype(str) + reasons)[COLUMNS]
+    pairs = zip(claims["verdict"], claims["reason"], strict=True)
+    verdicts = [str(verdict) if pd.isna(why) else f"{verdict}: {why}" for verdict, why in pairs]
+    return claims.assign(verdict=verdicts)[COLUMNS]
 
 
 def judge(statement: Statement, dataset: xr.Dataset) -> Row | None:

@@ -12,6 +12,7 @@ from ulastudy.common.status import Status
 from ulastudy.datasets.claims import Claims
 from ulastudy.datasets.netcdf import write_csv, write_dataset
 from ulastudy.datasets.tidy import Datasets, table_of
+from ulastudy.datasets.variables import Meanings, described
 from ulastudy.experiments.settings import Experiment
 from ulastudy.runner.store import Store
 
@@ -42,6 +43,7 @@ class Analysis(NamedTuple):
     """Each analysis.py ends in one, called ANALYSIS. All but `datasets` see only its files."""
 
     datasets: Callable[[Any, list[Any], Store], Named]  # from the section and its cells
+    variables: Meanings
     claims: Iterable[Claims] = ()
     findings: Callable[[Datasets], Iterable[str]] = lambda datasets: ()
     tables: Callable[[Datasets], Iterable[Table]] = lambda datasets: ()
@@ -54,10 +56,16 @@ def analysis_of(experiment: type[Experiment]) -> Analysis:
     return analysis
 
 
+def datasets_of(section: Experiment, cells: list[Any], store: Store) -> Named:
+    analysis = analysis_of(type(section))
+    for name, dataset in analysis.datasets(section, cells, store):
+        yield name, described(dataset, analysis.variables)
+
+
 def write_datasets(
     section: Experiment, cells: list[Any], store: Store, folder: Path, record: str
 ) -> None:
-    for name, dataset in analysis_of(type(section)).datasets(section, cells, store):
+    for name, dataset in datasets_of(section, cells, store):
         write_dataset(folder / f"{name}.nc", dataset, record)
         if name in section.tables:
             write_csv(folder / f"{name}.csv", table_of(dataset, section.tables[name]))

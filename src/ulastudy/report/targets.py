@@ -6,13 +6,22 @@ import numpy as np
 import xarray as xr
 
 from ulastudy.datasets.netcdf import write_dataset
+from ulastudy.datasets.variables import Meanings, described
 from ulastudy.runner.reference_job import ReferenceJob
 from ulastudy.runner.store import Store
+
+_VARIABLES: Meanings = {
+    "mode": ("mode x*", "x"),
+    "covariance": ("reference covariance Cov π", "x²"),
+    "covariance_error": ("95% bound on its error in operator norm", "x²"),
+    "beta": ("greatest curvature β", "1/x²"),
+    "curvature_met": ("greatest curvature that draws from π meet", "1/x²"),
+}
 
 
 def write_targets(jobs: dict[str, ReferenceJob], store: Store, folder: Path, record: str) -> None:
     for name, job in jobs.items():
-        write_dataset(folder / name, target_dataset(job, store), record)
+        write_dataset(folder / name, described(target_dataset(job, store), _VARIABLES), record)
 
 
 def target_dataset(job: ReferenceJob, store: Store) -> xr.Dataset:

@@ -52,7 +52,7 @@ class Grid(NamedTuple):
         return cut_into_blocks(replicates, self.block_size(d, replicates))
 
     def block_size(self, d: int, replicates: int) -> int:
-        """As large as runs fast in flat memory, or smaller if the run is long enough to share out."""
+        """As large as runs fast in flat memory, or smaller if the run is worth sharing out."""
         most = replicates
         if self.scheme == "ula":
             widest = _WIDEST_STEP // (d * self.n_chains)

@@ -10,6 +10,7 @@ from ulastudy.common.status import Status
 from ulastudy.complexity.quantiles import RESAMPLES, resample_counts
 from ulastudy.datasets.regression import regress
 from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
+from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named, interval
 from ulastudy.experiments.burn_in.jobs import RidgeRun
 from ulastudy.experiments.burn_in.settings import BurnIn
@@ -17,6 +18,12 @@ from ulastudy.runner.store import Store
 from ulastudy.theory.gaussian import GaussianChain
 
 ASYMPTOTIC_D = 1000  # the slope in log d is fitted from here on
+_VARIABLES: Meanings = {
+    "case": "target and start",
+    "epsilon": ("start-up bias ε to reach", "x²"),
+    "time": ("Langevin time mη from which ‖Cov X_m − Cov π_η‖ stays within ε", "x²"),
+    "slope": ("slope of that time in log d", "x²"),
+}
 
 
 def datasets(section: BurnIn, runs: list[RidgeRun], store: Store) -> Named:
@@ -96,4 +103,4 @@ def _findings(datasets: Datasets) -> Iterator[str]:
         yield f"Slope in log d of {quantity}: {', '.join(slopes)}."
 
 
-ANALYSIS = Analysis(datasets, findings=_findings)
+ANALYSIS = Analysis(datasets, _VARIABLES, findings=_findings)

@@ -5,10 +5,12 @@ import numpy as np
 from ulastudy.common.arrays import outer
 from ulastudy.datasets.claims import Claims, Statement
 from ulastudy.datasets.tidy import Measured, Row
+from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.concentration.settings import Concentration
 from ulastudy.experiments.covariance.jobs import Comparison
 from ulastudy.experiments.covariance.kept_moments import (
+    POINT_VARIABLES,
     KeptPoint,
     centred,
     dataset_of_points,
@@ -29,6 +31,12 @@ _STATEMENTS = [
     Statement("Proposition 14", "deviation of the centred second moment", "second_moment"),
     Statement("Proposition 15", "‖Σ̃ − EΣ̃‖", "fluctuation", _EP),
 ]
+_VARIABLES: Meanings = {
+    **POINT_VARIABLES,
+    "load": "d over the number of independent draws: d/(αηn), or d/N",
+    "mean_term": ("1 − δ quantile of the deviation of the centred mean's outer product", "x²"),
+    "second_moment": ("1 − δ quantile of the deviation of the centred second moment", "x²"),
+}
 
 
 def datasets(section: Concentration, cells: list[Comparison], store: Store) -> Named:
@@ -68,4 +76,4 @@ def _row(point: KeptPoint, delta: float, start_up: StartUp | None) -> Row:
     }
 
 
-ANALYSIS = Analysis(datasets, [Claims("A", "concentration", _STATEMENTS)])
+ANALYSIS = Analysis(datasets, _VARIABLES, [Claims("A", "concentration", _STATEMENTS)])

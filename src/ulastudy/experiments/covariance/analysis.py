@@ -7,6 +7,7 @@ from ulastudy.experiments.covariance.complexities import complexity_datasets, re
 from ulastudy.experiments.covariance.errors import SimulatedCell, cell_quantiles, error_cube
 from ulastudy.experiments.covariance.jobs import Comparison
 from ulastudy.experiments.covariance.settings import LISTED_STEPS, Covariance
+from ulastudy.experiments.covariance.variables import VARIABLES
 from ulastudy.runner.store import Store
 
 _STATEMENTS = [
@@ -41,6 +42,7 @@ def datasets(section: Covariance, cells: list[Comparison], store: Store) -> Name
 
 ANALYSIS = Analysis(
     datasets,
+    VARIABLES,
     [Claims("A", "complexity", _STATEMENTS)],
     findings.findings,
     findings.tables,

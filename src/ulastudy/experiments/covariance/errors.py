@@ -14,13 +14,6 @@ from ulastudy.experiments.covariance.jobs import Comparison, Shard
 from ulastudy.runner.store import Store
 from ulastudy.theory.bound import unmet
 
-_LONG_NAMES = {
-    "eta": "step size η",
-    "m": "burn-in steps",
-    "n": "iterates kept by the single chain",
-    "N": "parallel chains",
-}
-
 
 def _merged(arm: Arm, shards: list[Shard], store: Store) -> Errors:
     parts = [store.arrays(shard, "burn_ins", "sizes", "errors") for shard in shards]
@@ -56,7 +49,11 @@ class SimulatedCell:
         plan, target, arms = self.plan, self.subject.target, {}
         for name, errors in self.errors.items():
             axes = {"m": errors.burn_ins, SIZE_NAME[name]: errors.sizes}
-            notes = {"estimator": name, "n_chains": errors.arm.n_chains}
+            notes = {
+                "long_name": "‖estimate − Cov π‖",
+                "estimator": name,
+                "n_chains": errors.arm.n_chains,
+            }
             arms[f"error_{name}"] = xr.DataArray(
                 errors.values, axes, [*axes, "replicate"], attrs=notes
             )
@@ -126,8 +123,4 @@ def error_cube(summaries: Iterable[xr.Dataset]) -> xr.Dataset:
                 *(np.searchsorted(sizes[str(axis)], layer[axis]) for axis in layer.dims)
             )
             plane[points] = np.where(layer.isnull(), plane[points], layer)
-    for name, meaning in _LONG_NAMES.items():
-        cube[name].attrs["long_name"] = meaning
-    for estimator in SIZE_NAME:
-        cube[f"error_{estimator}"].attrs["long_name"] = "1 − δ quantile of ‖estimate − Cov π‖"
     return cube

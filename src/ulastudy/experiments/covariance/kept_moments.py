@@ -13,6 +13,7 @@ from ulastudy.common.arrays import Array, operator_norm
 from ulastudy.complexity.cell import Arm, paper_setting
 from ulastudy.complexity.quantiles import quantile_with_interval
 from ulastudy.datasets.tidy import Measured, Row, dataset_from
+from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.covariance.jobs import Comparison
 from ulastudy.runner.store import Store
 from ulastudy.sampling.dynamics import Dynamics
@@ -20,6 +21,12 @@ from ulastudy.theory import paper_a
 from ulastudy.theory.bound import Bound
 
 NO_MOMENTS = "No cell kept its moments: all are censored or diverged, or have d > 64."
+POINT_VARIABLES: Meanings = {
+    "estimator": "ula for one chain, or ep for parallel chains",
+    "point": "running number of the grid point, through all cells that share the step size",
+    "draws": "iterates n kept by one chain, or number N of parallel chains",
+    "fluctuation": ("1 − δ quantile of ‖estimate − E estimate‖", "x²"),
+}
 _PLACE = ["target", "d", "eta", "estimator"]
 
 

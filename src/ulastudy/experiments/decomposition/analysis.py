@@ -7,9 +7,11 @@ import numpy as np
 from ulastudy.common.arrays import noise_floor, operator_norm
 from ulastudy.datasets.claims import Claims, Statement
 from ulastudy.datasets.tidy import Measured, Row
+from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.covariance.jobs import Comparison
 from ulastudy.experiments.covariance.kept_moments import (
+    POINT_VARIABLES,
     dataset_of_points,
     kept_points,
     norm_quantile,
@@ -25,6 +27,14 @@ _STATEMENTS = [
     Statement("Equation (4), second term, one chain", "non-stationarity bias", "start_up", _ULA),
     Statement("Equation (4), second term, parallel", "non-stationarity bias", "start_up", _EP),
 ]
+_VARIABLES: Meanings = {
+    **POINT_VARIABLES,
+    "discretisation": ("‖Cov π_η − Cov π‖", "x²"),
+    "start_up": ("‖E estimate − Cov π_η‖", "x²"),
+    "noise_floor": ("95% bound on the Monte Carlo error of start_up", "x²"),
+    "error": ("1 − δ quantile of ‖estimate − Cov π‖", "x²"),
+    "error_bound": ("sum of the three measured terms", "x²"),
+}
 
 
 def datasets(section: Decomposition, cells: list[Comparison], store: Store) -> Named:
@@ -60,4 +70,4 @@ def _rows(comparison: Comparison, store: Store) -> Iterator[Row]:
         }
 
 
-ANALYSIS = Analysis(datasets, [Claims("A", "decomposition", _STATEMENTS)])
+ANALYSIS = Analysis(datasets, _VARIABLES, [Claims("A", "decomposition", _STATEMENTS)])

@@ -3,11 +3,20 @@
 from collections.abc import Iterator
 
 from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
+from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.covariance.errors import SimulatedCell
 from ulastudy.experiments.covariance.jobs import Comparison
 from ulastudy.experiments.frontier.settings import Frontier
 from ulastudy.runner.store import Store
+
+_VARIABLES: Meanings = {
+    "scheme": "ula for one chain, pooled<K> for K chains, or ep for parallel chains",
+    "chains": ("number K of chains", "chains"),
+    "n": ("iterates that each chain keeps", "steps"),
+    "sequential_steps": ("length m + n of each chain", "steps"),
+    "cost": ("complexity K(m + n)", "gradients"),
+}
 
 
 def datasets(section: Frontier, cells: list[Comparison], store: Store) -> Named:
@@ -51,4 +60,4 @@ def _findings(datasets: Datasets) -> Iterator[str]:
             )
 
 
-ANALYSIS = Analysis(datasets, findings=_findings)
+ANALYSIS = Analysis(datasets, _VARIABLES, findings=_findings)

@@ -11,6 +11,7 @@ import xarray as xr
 from ulastudy.common.arrays import Array, operator_norm, outer
 from ulastudy.datasets.claims import Claims, Statement
 from ulastudy.datasets.tidy import Row, dataset_from
+from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.ingredients.settings import Ingredients
 from ulastudy.runner.store import Store
@@ -21,6 +22,28 @@ from ulastudy.theory.gaussian import GaussianChain
 from ulastudy.theory.grid_chain import GridChain, GridLaw, gibbs_law
 
 _RESOLUTION = 1e-5  # of a W₂ distance, in units of 1/√α; smaller ones are rounding
+_VARIABLES: Meanings = {
+    "eta_beta": "step size, as ηβ",
+    "offset": "every coordinate of x₀ − x*, in units of 1/√α",
+    "step": ("number i of the iterate, or length n of the chain", "steps"),
+    "time": "αηi, the time in units of 1/α",
+    "joint_constant": ("log-Sobolev constant of the kept iterates' joint law", "x²"),
+    "lemma6": ("‖Cov X_i‖", "x²"),
+    "lemma7": ("‖Cov(sample mean)‖", "x²"),
+    "target_moment": ("E|X − x*|² under π", "x²"),
+    "stationary_moment": ("E|X − x*|² under π_η", "x²"),
+    "iterate_moment": ("E|X_i − x*|²", "x²"),
+    "target_distance": ("W₂(π_η, π)", "x"),
+    "iterate_distance": ("W₂(X_i, π_η)", "x"),
+    "lemma10a": ("norm of the difference of the second moments of X_i and π_η", "x²"),
+    "lemma10b": ("‖Cov X_i − Cov π_η‖", "x²"),
+    "counterexample": ("W₂(X₁, π_η) in the counterexample E3", "x"),
+    "case": "running number of the arguments tried in Lemmas 5, 11 and 12",
+    "lemma5": "log E exp(tY²) for a standard normal Y",
+    "lemma11": "depth that Lemma 11 claims for a parabola",
+    "lemma11_bound": "true depth of the parabola",
+    "lemma12": "tail bound at Lemma 12's threshold",
+}
 
 
 class _Law(NamedTuple):
@@ -196,4 +219,4 @@ def _algebra() -> xr.Dataset:
     return dataset_from(rows, ["case"])
 
 
-ANALYSIS = Analysis(datasets, [Claims("A", "ingredients", _STATEMENTS)])
+ANALYSIS = Analysis(datasets, _VARIABLES, [Claims("A", "ingredients", _STATEMENTS)])

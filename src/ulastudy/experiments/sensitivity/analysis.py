@@ -7,7 +7,9 @@ import numpy as np
 import xarray as xr
 
 from ulastudy.datasets.tidy import Datasets, dataset_from, table_of
+from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named, span
+from ulastudy.experiments.covariance import variables as covariance
 from ulastudy.experiments.covariance.complexities import read_cell
 from ulastudy.experiments.covariance.errors import SimulatedCell
 from ulastudy.experiments.covariance.jobs import Comparison
@@ -17,6 +19,13 @@ from ulastudy.targets.base import Offset
 
 _KEPT = ["target", "d", "status", "gap", "cost_ula", "cost_ep", "m_ula", "m_ep", "eta_used"]
 _KEPT += ["step_rule", "replicates"]
+_VARIABLES: Meanings = {
+    **covariance.VARIABLES,
+    "eta_ratio": "η/ε, as typed in the study file",
+    "eta_over_epsilon": "η/ε, after any cap or halving",
+    "offset": ("distance |x₀ − x*| of the start", "x"),
+    "reverses_at": ("distance of the start at which the gap first falls through 1", "x"),
+}
 
 
 def datasets(section: Sensitivity, cells: list[Comparison], store: Store) -> Named:
@@ -62,4 +71,4 @@ def _findings(datasets: Datasets) -> Iterator[str]:
         yield f"{target}: the gap is {'; '.join(parts) or span(rows['gap'])}."
 
 
-ANALYSIS = Analysis(datasets, findings=_findings)
+ANALYSIS = Analysis(datasets, _VARIABLES, findings=_findings)

@@ -10,6 +10,7 @@ import xarray as xr
 from ulastudy.common.status import Status
 from ulastudy.datasets.claims import Claims, Statement
 from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
+from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named, span
 from ulastudy.experiments.tails import tightness
 from ulastudy.experiments.tails.jobs import TailCell
@@ -42,6 +43,25 @@ _STATEMENTS = [
     Statement("Theorem 6.3", "radius of X_t, inexact gradients", "radius", _GAUSSIAN + _NOISY),
     Statement("Theorem 6.4", "radius of X_t, inexact gradients", "radius", _EXPONENTIAL + _NOISY),
 ]
+_VARIABLES: Meanings = {
+    **tightness.VARIABLES,
+    "eta": "step size as typed, in the unit that the attribute eta_unit gives",
+    "step_size": ("step size η", "x²"),
+    "sigma": ("standard deviation of the gradient noise per coordinate", "1/x"),
+    "variance_proxy": ("variance proxy σ² of all the gradient noise", "1/x²"),
+    "t": ("number of the iterate", "steps"),
+    "delta": "tail probability δ",
+    "level": "value of the survival function",
+    "weight": "λ, in the unit lambda_unit",
+    "lambda_unit": ("the proof's λ, or one over the root of π_η's variance proxy", "1/x"),
+    "tail": "which of Paper B's theorems apply: sub-Gaussian or sub-exponential",
+    "steps_to_stationarity": ("steps after which the start no longer matters", "steps"),
+    "radius": ("distance from the mode that a fraction δ of the chains exceed", "x"),
+    "survival_radius": ("distance from the mode that a fraction `level` of the chains exceed", "x"),
+    "lyapunov": "log E Φ(X_t), of Paper B's Lyapunov function",
+    "lyapunov_recursion": "log E Φ(X_t), given its value one step earlier",
+    "lyapunov_stationary_recursion": "log E Φ under π_η, given its value one step earlier",
+}
 
 
 def datasets(section: Tails, cells: list[TailCell], store: Store) -> Named:
@@ -162,6 +182,7 @@ def _findings(datasets: Datasets) -> Iterator[str]:
 
 ANALYSIS = Analysis(
     datasets,
+    _VARIABLES,
     [Claims("B", "tails", _STATEMENTS), Claims("B", "tightness", tightness.STATEMENTS)],
     _findings,
     question="Paper B, “Concentration of the Langevin Algorithm’s Stationary Distribution”, bounds "

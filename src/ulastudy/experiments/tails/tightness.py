@@ -10,6 +10,7 @@ from scipy.special import roots_genlaguerre, roots_hermitenorm, roots_jacobi
 
 from ulastudy.datasets.claims import Statement
 from ulastudy.datasets.tidy import Row, dataset_from
+from ulastudy.datasets.variables import Meanings
 from ulastudy.targets.huber import Huber
 from ulastudy.targets.logcosh import Logcosh
 from ulastudy.theory import paper_b
@@ -29,6 +30,25 @@ STATEMENTS = [
     Statement("Lemma 5.3", "distance after a gradient step", "lemma53"),
     Statement("Example 5.4", "decay length of the tail, against C", "decay_length"),
 ]
+VARIABLES: Meanings = {
+    "slope": ("slope β of the Huber potential", "1/x"),
+    "eta_slope": "step size, as ηβ",
+    "eta_sigma2": "gradient noise, as ησ²",
+    "distance": "distance r from the mode, as βr",
+    "tail_ratio": "P(|X| > r) under π_η over the same under π",
+    "decay_rate": ("exponential rate of π_η's tail", "1/x"),
+    "decay_rate_predicted": ("β/(1 + ησ²/2)", "1/x"),
+    "decay_length": ("one over the rate of π_η's tail", "x"),
+    "eta_curvature": "step size times the curvature of a quadratic potential",
+    "proxy_ratio": "Theorem 4.1's variance proxy over the variance of π_η",
+    "proxy_ratio_predicted": "1 + c, for the contraction c",
+    "z": "argument at which the lemmas are tried",
+    "lemma32": "relative error of the formula for φ_d",
+    "lemma33": "relative error of the convolution identity",
+    "lemma34": "z/2, which the growth of log φ_d from r₀ to r₀ + z must reach",
+    "lemma42": ("distance from the mode after a gradient step, if strongly convex", "x"),
+    "lemma53": ("distance from the mode after a gradient step, if only convex", "x"),
+}
 
 
 def dataset(slopes: tuple[float, ...]) -> xr.Dataset:
