@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from importlib.metadata import version
+from itertools import pairwise
 from pathlib import Path
 
 from ulastudy.common.errors import InputError
@@ -20,24 +21,19 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=version("ulastudy"))
     commands = parser.add_subparsers(dest="command", required=True)
 
-    def command(name: str, text: str, **options: object) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=text, description=text, allow_abbrev=False, **options)  # type: ignore[arg-type]
+    def command(name: str, text: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=text, description=text, allow_abbrev=False)
 
-    for name, text in (
-        ("run", "run a study into ./results/; other flags go to Snakemake"),
-        ("resume", "like run, after releasing the lock that a killed run left"),
-    ):
-        runner = command(
-            name, text, usage=f"ulastudy {name} [study.yaml] [--on-slurm] [--cores N] ..."
-        )
+    run = command("run", "run a study into ./results/; other flags go to Snakemake")
+    resume = command("resume", "like run, after releasing the lock that a killed run left")
+    for runner in run, resume:
+        runner.usage = "%(prog)s [study.yaml] [--on-slurm] [--cores N] ..."
         runner.add_argument("--on-slurm", action="store_true", help="submit the jobs to SLURM")
         runner.add_argument("--slurm-account", metavar="NAME", help="the account that they charge")
-    command("check", "validate a study and estimate its size").add_argument(
-        "study", nargs="?", type=Path, default=DEFAULT_STUDY
-    )
-    command("init", "write a commented starter study").add_argument(
-        "path", nargs="?", type=Path, default=Path("study.yaml")
-    )
+    check = command("check", "validate a study and estimate its size")
+    check.add_argument("study", nargs="?", type=Path, default=DEFAULT_STUDY)
+    init = command("init", "write a commented starter study")
+    init.add_argument("path", nargs="?", type=Path, default=Path("study.yaml"))
     command("schema", "print the JSON Schema of study files")
     plan = command("plan", "print what Propositions 2 and 3 prescribe")
     plan.add_argument("--d", type=int, required=True)
@@ -93,10 +89,11 @@ def _dispatch(arguments: argparse.Namespace, others: list[str]) -> None:
 
 def _study_file(flags: list[str]) -> str | None:
     """The first argument, or else a YAML file that is not the value of a flag."""
-    for before, flag in zip([None, *flags], flags, strict=False):
-        option = (before or "").startswith(("--configfile", "--profile", "--workflow-profile"))
-        named = flag.lower().endswith((".yaml", ".yml")) and not option
-        if not flag.startswith("-") and (before is None or named):
+    if flags and not flags[0].startswith("-"):
+        return flags[0]
+    for before, flag in pairwise(flags):
+        is_value = before.startswith(("--configfile", "--profile", "--workflow-profile"))
+        if flag.lower().endswith((".yaml", ".yml")) and not flag.startswith("-") and not is_value:
             return flag
     return None
 
@@ -146,9 +143,8 @@ def _plan(alpha: float, beta: float, d: int, epsilon: float, delta: float) -> No
         raise InputError(
             "give 0 < alpha ≤ beta, d ≥ 1, epsilon > 0 and 0 < delta < 1, within 10^±20"
         )
-    single, parallel = (
-        p(alpha, beta, d, epsilon, delta) for p in (paper_a.proposition2, paper_a.proposition3)
-    )
+    single = paper_a.proposition2(alpha, beta, d, epsilon, delta)
+    parallel = paper_a.proposition3(alpha, beta, d, epsilon, delta)
     if single.reason:
         raise InputError(f"Paper A prescribes nothing here: it {single.reason}")
     rows = [

@@ -7,19 +7,18 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 CACHE_LINE = 64  # bytes
+_IMITATIONS = 100  # of an error, so that five lie beyond its 95% bound
 
 
 def operator_norm(symmetric: Array) -> Array:
     """Largest absolute eigenvalue over the last two axes."""
     eigenvalues = np.linalg.eigvalsh(symmetric)
-    norm: Array = np.maximum(-eigenvalues[..., 0], eigenvalues[..., -1])
-    return norm
+    return np.maximum(-eigenvalues[..., 0], eigenvalues[..., -1])
 
 
 def outer(vectors: Array) -> Array:
     """v vᵀ for each vector v along the last axis."""
-    product: Array = vectors[..., :, None] * vectors[..., None, :]
-    return product
+    return np.asarray(vectors[..., :, None] * vectors[..., None, :])
 
 
 def noise_floor(estimates: Array, generator: np.random.Generator) -> float:
@@ -28,7 +27,7 @@ def noise_floor(estimates: Array, generator: np.random.Generator) -> float:
     Flipping the signs of the centred matrices at random imitates that error.
     """
     count = len(estimates)
-    signs = generator.choice([-1.0, 1.0], (100, count))
+    signs = generator.choice([-1.0, 1.0], (_IMITATIONS, count))
     imitations = np.tensordot(signs, estimates - estimates.mean(axis=0), 1) / (count - 1)
     return float(np.quantile(operator_norm(imitations), 0.95))
 

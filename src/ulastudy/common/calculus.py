@@ -9,8 +9,11 @@ from ulastudy.common.errors import InputError
 
 Gradient = Callable[[Array], Array]
 
-_NEWTON_STEPS = 300
+_NEWTON_STEPS = 300  # generous, since damped steps from a distant start gain little each
 _HALVINGS = 60  # of one Newton step, after which it is lost in rounding
+_ARRIVED = 1e-14  # a squared distance to the mode, in standard deviations, that no study can see
+_OVERSHOOT = 0.01  # of the slope at a step's start; without it, rounding would halve exact steps
+_POWER_STEPS = 30  # eigenvalues that these do not separate are nearly equal anyway
 
 
 def show(x: Array) -> str:
@@ -39,7 +42,7 @@ def inverse_hessian(gradient: Gradient, x: Array, alpha: float, step: float) -> 
 def largest_curvature(gradient: Gradient, points: Array, step: float) -> float:
     """The top eigenvalue of the Hessians at `points`, by power iteration."""
     directions = np.random.default_rng(0).standard_normal(points.shape)
-    for _ in range(30):
+    for _ in range(_POWER_STEPS):
         shifts = step * directions / np.linalg.norm(directions, axis=-1, keepdims=True)
         directions = (gradient(points + shifts) - gradient(points - shifts)) / (2 * step)
     return float(np.linalg.norm(directions, axis=-1).max())
@@ -56,7 +59,7 @@ def find_mode(gradient: Gradient, x: Array, alpha: float, beta: float) -> Array:
             slope = gradient(x)
             move = _newton_move(gradient, x, slope, alpha, beta)
             decrement = -slope @ move  # the squared distance to the mode, in standard deviations
-            if decrement < 1e-14 or np.all(np.abs(move) <= 4 * np.spacing(np.abs(x))):
+            if decrement < _ARRIVED or np.all(np.abs(move) <= 4 * np.spacing(np.abs(x))):
                 return np.asarray(x + move)
             x = x + _damped(gradient, x, slope, move)
     raise _no_mode(f"after {_NEWTON_STEPS} steps the gradient is still {show(gradient(x))}", x)
@@ -76,7 +79,7 @@ def _newton_move(gradient: Gradient, x: Array, slope: Array, alpha: float, beta:
 def _damped(gradient: Gradient, x: Array, slope: Array, move: Array) -> Array:
     """The move, halved until it hardly overshoots the minimum along its line."""
     for _ in range(_HALVINGS):
-        if -np.inf < gradient(x + move) @ move <= -0.01 * slope @ move:
+        if -np.inf < gradient(x + move) @ move <= -_OVERSHOOT * slope @ move:
             return move
         move = move / 2
     raise _no_mode("no step from there leads downhill", x)

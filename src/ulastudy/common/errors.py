@@ -25,10 +25,9 @@ class Problem(NamedTuple):
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     by_lower = {name.lower(): name for name in known}
-    nearest = get_close_matches(word.lower(), by_lower, 1, cutoff=0.6)
-    return (
-        f"did you mean `{by_lower[nearest[0]]}`?" if nearest else f"use one of: {', '.join(known)}"
-    )
+    if nearest := get_close_matches(word.lower(), by_lower, n=1):
+        return f"did you mean `{by_lower[nearest[0]]}`?"
+    return f"use one of: {', '.join(known)}"
 
 
 class InputError(ValueError):

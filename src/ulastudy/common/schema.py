@@ -19,11 +19,9 @@ _DECIMAL = r"(\d[\d_]*\.?\d*|\.\d+)"
 
 def _any_case_pattern(words: Iterable[str]) -> str:
     """A schema's regular expressions have no flag for ignoring case."""
-    spelt = (
-        "".join(f"[{c}{c.upper()}]" if c.isalpha() else re.escape(c) for c in word)
-        for word in words
-    )
-    return f"^({'|'.join(spelt)})$"
+    choices = "|".join(map(re.escape, words))
+    spelt = re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", choices)
+    return f"^({spelt})$"
 
 
 def in_any_case(words: list[str]) -> JsonSchemaValue:
