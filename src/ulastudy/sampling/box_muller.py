@@ -19,7 +19,7 @@ LANES = 256
 ROUND = 2 * LANES  # normals from one word of each lane
 
 _SQRT_HALF_BITS = 0x3F3504F3
-_BLOCK = 64 * ROUND  # spreads the cost of NumPy's calls, while its temporaries stay in cache
+_TILE = 64 * ROUND  # spreads the cost of NumPy's calls, while its temporaries stay in cache
 
 
 def sfc64_step(a: Any, b: Any, c: Any, counter: Any) -> tuple[Any, Any, Any, Any, Any]:
@@ -55,13 +55,13 @@ def fill_normal_with_numpy(lanes: Array, out: Array, scale: float) -> None:
     """The compiled kernel's numbers, up to rounding, for where it cannot be had."""
     flat = out.reshape(-1)
     a, b, c, counter = lanes[:4]
-    for start in range(0, flat.size, _BLOCK):
-        block = flat[start : start + _BLOCK]
-        words = np.empty((math.ceil(block.size / ROUND), LANES), u64)
+    for start in range(0, flat.size, _TILE):
+        tile = flat[start : start + _TILE]
+        words = np.empty((math.ceil(tile.size / ROUND), LANES), u64)
         for row in words:
             a, b, c, counter, row[:] = sfc64_step(a, b, c, counter)
         halves = words.view(np.uint32)
         length = f32(scale) * radius(halves[:, :LANES])
         cosine, sine = direction(halves[:, LANES:])
-        block[:] = np.hstack([length * cosine, length * sine]).ravel()[: block.size]
+        tile[:] = np.hstack([length * cosine, length * sine]).ravel()[: tile.size]
     lanes[:4] = a, b, c, counter

@@ -19,8 +19,8 @@ def _rows_for(position: Array, count: int) -> Array:
 
     Rows a power of two apart evict each other, which doubles the time of a product along a path.
     """
-    size = count * (-(-position.nbytes // CACHE_LINE) | 1) * CACHE_LINE
-    return aligned_bytes(size).view(position.dtype).reshape(count, -1)
+    lines = math.ceil(position.nbytes / CACHE_LINE) | 1  # the next odd number, if it is even
+    return aligned_bytes(count * lines * CACHE_LINE).view(position.dtype).reshape(count, -1)
 
 
 class Chains:
@@ -30,7 +30,8 @@ class Chains:
         self, dynamics: Dynamics, position: Array, stream: Stream, mirrored: bool = False
     ) -> None:
         self.position = position
-        self._stream, self._gradient = stream, dynamics.gradient(stream)
+        self._stream = stream
+        self._gradient = dynamics.gradient(stream)
         self._step_size = np.array(dynamics.step_size, position.dtype)
         self._noise_scale = math.sqrt(2 * dynamics.step_size) * (-1 if mirrored else 1)
         self._tile_steps = max(1, TILE // position.size)
@@ -54,7 +55,8 @@ class Chains:
         """Take `steps` steps and return the iterates, which the next call overwrites."""
         if len(self._rows) < steps:
             self._rows = _rows_for(self.position, steps)
-        rows, size = self._rows[:steps], self._tile_steps
+        rows = self._rows[:steps]
+        size = self._tile_steps
         self._walk(rows[start : start + size] for start in range(0, steps, size))
         return self._as_path(rows)
 

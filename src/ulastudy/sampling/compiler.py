@@ -38,7 +38,8 @@ def _one_round(state: Array, halves: Array, out: Array, start: int, scale: np.fl
     for i in range(LANES):
         out[start + i] = scale * radius(halves[i])
     for i in range(LANES):
-        length, (cosine, sine) = out[start + i], direction(halves[LANES + i])
+        length = out[start + i]
+        cosine, sine = direction(halves[LANES + i])
         out[start + i], out[start + LANES + i] = length * cosine, length * sine
 
 
@@ -62,7 +63,8 @@ def _machine_code(dtype: str) -> bytes:
     """An object file that holds `_fill_normal` as a C function, for outputs of the named dtype."""
     for part in sfc64_step, radius, direction, _next_words, _one_round:
         register_jitable(forceinline=True, **_OPTIONS)(part)
-    pointers = map(types.CPointer, (types.uint64, types.uint32, *[getattr(types, dtype)] * 2))
+    output = getattr(types, dtype)
+    pointers = map(types.CPointer, (types.uint64, types.uint32, output, output))
     function = cfunc(types.void(*pointers, types.int64, types.float32), **_OPTIONS)(_fill_normal)
     module = llvm.parse_assembly(function.inspect_llvm())
     module.get_function(function.native_name).name = SYMBOL

@@ -14,6 +14,11 @@ from ulastudy.sampling.step import ula_step
 
 _COALESCED = 0.003  # the distance left between coupled chains, in standard deviations of π
 _REFINEMENT = 8  # fine steps per ULA step, when measuring the discretisation bias
+_GROUPS = 16  # independent estimates of that bias, whose spread gives its error
+_SNAPSHOTS = 64  # per relaxation time; iterates that are closer together add nothing
+_PLATEAU_BIAS = 0.01  # of the room: far less than replicates can resolve
+_GONE = 1e-9  # of ‖Cov π‖: an exact start-up bias below any ε that can be afforded
+_FIRST_HORIZON = 6  # relaxation times ‖Cov π‖/η, in which e⁻⁶ falls just below _COALESCED
 
 
 class StartUp(NamedTuple):
@@ -29,8 +34,8 @@ class StartUp(NamedTuple):
         That is what the discretisation bias leaves of ε. A mean that is still moving harms only
         estimators that average over time.
         """
-        bias = np.add(self.covariance_bias, np.multiply(self.mean_bias, with_mean))
-        unsettled = np.flatnonzero(bias[:-1] > 0.01 * room)
+        bias = np.add(self.covariance_bias, self.mean_bias if with_mean else 0)
+        unsettled = np.flatnonzero(bias[:-1] > _PLATEAU_BIAS * room)
         return self.steps[unsettled[-1] + 1 if len(unsettled) else 0] - 1
 
     def unseen_rise(self, left: int, right: int) -> float:
@@ -52,20 +57,22 @@ def probe_steps(horizon: int) -> list[int]:
 
 
 def probe_width(d: int) -> int:
+    """Coupled chains: well over d, so that their covariance has full rank."""
     return max(256, 4 * d)
 
 
 def exact_start_up(dynamics: Dynamics) -> StartUp:
     law = dynamics.exact_law
     assert law is not None
+
+    def mean_bias(step: int) -> float:
+        return float(law.mean(step) @ law.mean(step))
+
     horizon = 2
-    while law.start_up_bias(horizon) + law.mean(horizon) @ law.mean(horizon) > (
-        1e-9 * dynamics.variance
-    ):
+    while law.start_up_bias(horizon) + mean_bias(horizon) > _GONE * dynamics.variance:
         horizon *= 2
     steps = probe_steps(horizon)
-    means = [float(law.mean(step) @ law.mean(step)) for step in steps]
-    return StartUp(steps, [law.start_up_bias(step) for step in steps], means)
+    return StartUp(steps, list(map(law.start_up_bias, steps)), list(map(mean_bias, steps)))
 
 
 def _moments(position: Array) -> tuple[Array, Array]:
@@ -73,6 +80,11 @@ def _moments(position: Array) -> tuple[Array, Array]:
     sums.add(position[:, None].astype(float))
     mean, covariance = sums.moments()
     return mean[0], covariance[0]
+
+
+def _mirrored_pair(dynamics: Dynamics, start: Array, stream: Stream, horizon: int) -> list[Chains]:
+    """Two copies of a population that meet opposite noise, which cancels more error still."""
+    return [Chains(dynamics, start, stream.child("round", horizon), flip) for flip in (False, True)]
 
 
 def coupled_start_up(
@@ -84,25 +96,20 @@ def coupled_start_up(
     coalesce within another, the old ones were stationary, and the difference between the two
     populations is the bias. If not, the horizon doubles.
     """
-    horizon = max(2, math.ceil(6 * dynamics.variance / dynamics.step_size))
+    horizon = max(2, math.ceil(_FIRST_HORIZON * dynamics.variance / dynamics.step_size))
     width = probe_width(dynamics.target.d)
     if horizon > most_steps:
         return None
     old = Chains(dynamics, dynamics.start((width,), stream), stream).advance(horizon)
     while horizon <= most_steps:
-        starts = old, dynamics.start((width,), stream)
-        # A mirrored copy of each population meets the opposite noise, which cancels more still.
-        populations = [
-            [
-                Chains(dynamics, start, stream.child("round", horizon), mirrored)
-                for mirrored in (False, True)
-            ]
-            for start in starts
-        ]
+        old_pair = _mirrored_pair(dynamics, old, stream, horizon)
+        fresh_pair = _mirrored_pair(dynamics, dynamics.start((width,), stream), stream, horizon)
         start_up = StartUp(probe_steps(horizon), [], [])
         for stride in np.diff(start_up.steps, prepend=0).tolist():
-            old, fresh = (np.vstack([c.advance(stride) for c in pair]) for pair in populations)
-            (old_mean, old_covariance), (mean, covariance) = _moments(old), _moments(fresh)
+            old = np.vstack([chains.advance(stride) for chains in old_pair])
+            fresh = np.vstack([chains.advance(stride) for chains in fresh_pair])
+            old_mean, old_covariance = _moments(old)
+            mean, covariance = _moments(fresh)
             start_up.covariance_bias.append(float(operator_norm(covariance - old_covariance)))
             start_up.mean_bias.append(float(np.sum((mean - old_mean) ** 2)))
         apart = np.linalg.norm(old - fresh.astype(float), 2) ** 2 / len(old)
@@ -121,21 +128,22 @@ def discretisation_bias(
     The bias is of first order in η, so their difference is 7/8 of it. `relaxation` is a number of
     steps in which the chains forget their start.
     """
-    groups, d = 16, dynamics.target.d
-    coarse = fine = stationary[: len(stationary) // groups * groups]
-    gradient, small = dynamics.gradient(stream), dynamics.step_size / _REFINEMENT
-    sizes = [np.array(size, coarse.dtype) for size in (dynamics.step_size, small)]
-    sums = Sums.zeros(groups, d), Sums.zeros(groups, d)
+    d = dynamics.target.d
+    coarse = fine = stationary[: len(stationary) // _GROUPS * _GROUPS]
+    gradient = dynamics.gradient(stream)
+    small = dynamics.step_size / _REFINEMENT
+    coarse_size, fine_size = np.array(dynamics.step_size, fine.dtype), np.array(small, fine.dtype)
+    coarse_sums, fine_sums = Sums.zeros(_GROUPS, d), Sums.zeros(_GROUPS, d)
     with np.errstate(over="ignore", invalid="ignore"):
         for step in range(2 * relaxation):
             increments = stream.normal((_REFINEMENT, *fine.shape), fine.dtype, math.sqrt(2 * small))
-            coarse = ula_step(coarse, gradient, sizes[0], increments.sum(axis=0))
+            coarse = ula_step(coarse, gradient, coarse_size, increments.sum(axis=0))
             for noise in increments:
-                fine = ula_step(fine, gradient, sizes[1], noise)
-            if step >= relaxation // 2 and step % max(1, relaxation // 64) == 0:
-                for total, position in zip(sums, (coarse, fine), strict=True):
-                    total.add(position.reshape(-1, groups, d))
-    biases = (sums[0].moments()[1] - sums[1].moments()[1]) * _REFINEMENT / (_REFINEMENT - 1)
+                fine = ula_step(fine, gradient, fine_size, noise)
+            if step >= relaxation // 2 and step % max(1, relaxation // _SNAPSHOTS) == 0:
+                coarse_sums.add(coarse.reshape(-1, _GROUPS, d))
+                fine_sums.add(fine.reshape(-1, _GROUPS, d))
+    biases = (coarse_sums.moments()[1] - fine_sums.moments()[1]) * _REFINEMENT / (_REFINEMENT - 1)
     bias = biases.mean(axis=0)
     # The last eighth is extrapolated, and terms of higher order can change it by a share ηβ.
     extrapolation = min(1, dynamics.step_size * dynamics.target.beta) / _REFINEMENT

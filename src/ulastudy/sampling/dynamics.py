@@ -13,6 +13,9 @@ from ulastudy.sampling.noise import Stream
 from ulastudy.targets.base import Family, Offset, Reference, Target
 from ulastudy.theory.gaussian import GaussianChain
 
+_FAR_START = 30  # standard deviations, from where float32 sums of squares would drown Cov(π)
+_NEGLIGIBLE = 1e-3  # float32's rounding of a position, as a share of one step's noise
+
 
 def top_direction(covariance: Array) -> Array:
     """The top eigenvector; on ties, the one nearest to the earliest axis."""
@@ -40,11 +43,12 @@ class Dynamics:
     @cached_property
     def offset(self) -> Array:
         """E X₀ − x*."""
-        start, basis = self.family.start, self.target.basis
+        start = self.family.start
         if not isinstance(start, Offset):
             return np.zeros(self.target.d)
         if len(start.offset) < self.target.d:
             return start.offset[0] * self.direction
+        basis = self.target.basis
         return np.array(start.offset) if basis is None else basis.T @ start.offset
 
     @cached_property
@@ -60,17 +64,19 @@ class Dynamics:
         spread = math.sqrt(self.variance)
         distance = float(np.linalg.norm(self.offset) + np.linalg.norm(self.spike))
         rounding = float(np.finfo(np.float32).eps) * (spread + distance)
-        safe = distance < 30 * spread and rounding < 1e-3 * math.sqrt(self.step_size)
-        in_range = 1e-12 < spread < 1e12
+        safe = distance < _FAR_START * spread and rounding < _NEGLIGIBLE * math.sqrt(self.step_size)
+        in_range = 1e-12 < spread < 1e12  # so that sums of squares fit in float32
         return np.dtype(np.float32 if safe and in_range and self.target.single_precision else float)
 
     @cached_property
     def exact_law(self) -> GaussianChain | None:
         """The closed forms, if target, start and gradient noise are all Gaussian."""
-        if not self.family.has_exact_law(self.target):
+        precisions = self.target.precisions
+        if precisions is None or not self.family.has_exact_law(self.target):
             return None
-        precisions, noise = np.asarray(self.target.precisions), self.family.sigma**2
-        return GaussianChain(precisions, self.step_size, self.offset, self.spike, noise)
+        return GaussianChain(
+            precisions, self.step_size, self.offset, self.spike, self.family.sigma**2
+        )
 
     def start(self, shape: tuple[int, ...], stream: Stream) -> Array:
         """Independent draws of X₀, with shape (*shape, d)."""

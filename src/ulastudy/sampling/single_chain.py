@@ -26,24 +26,24 @@ def single_chain(
     """
     d = dynamics.target.d
     chains = Chains(dynamics, dynamics.start((n_chains * replicates,), stream), stream)
-    block = max(1, block_draws(d) // n_chains)
+    steps_at_once = max(1, block_draws(d) // n_chains)
     ending_at = defaultdict(list)
     for (i, burn_in), (j, length) in product(enumerate(burn_ins), enumerate(lengths)):
         ending_at[burn_in + length].append((i, j))
 
     # A window is always a sum of segments: a difference would drown in a far start's first steps.
-    step, segment, closed = 0, Sums.zeros(replicates, d), list[Sums]()
+    segment = Sums.zeros(replicates, d)  # since the latest burn-in ended
+    closed: list[Sums] = []  # for each burn-in that has ended, from its end to the segment's start
+    step = 0
     for stop in sorted({*burn_ins, *ending_at}):
         while step < stop:
-            path = chains.record(min(block, stop - step))
+            path = chains.record(min(steps_at_once, stop - step))
             if closed:
                 segment.add(path.reshape(-1, replicates, d))
             step += len(path)
             progress(path.size // d)
         if stop in burn_ins:
-            for i, sums in enumerate(closed):
-                closed[i] = sums + segment
+            closed = [sums + segment for sums in closed] + [Sums.zeros(replicates, d)]
             segment = Sums.zeros(replicates, d)
-            closed.append(Sums.zeros(replicates, d))
         for i, j in ending_at[stop]:
             yield Estimate(i, j, *(closed[i] + segment).moments())

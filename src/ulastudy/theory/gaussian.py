@@ -4,7 +4,6 @@ In the eigenbasis of the precision matrix, coordinate j is an AR(1) chain with c
 ρ_j = 1 − ηλ_j. Positions are measured from the mode.
 """
 
-import math
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -15,6 +14,7 @@ from ulastudy.common.arrays import Array, operator_norm
 
 # Some sums cancel like (ηλ)⁻³, and the papers' own step sizes go down to 10⁻¹⁷.
 _DIGITS = 90
+_BISECTIONS = 135  # which give 40 digits
 
 
 @dataclass(frozen=True)
@@ -143,9 +143,8 @@ class _Window:
     def _mean_variance(self, rho: Any) -> Any:
         """T(ρ) − G(ρ)², where T(ρ) is the mean of ρ^|i−k|."""
         span = self.length * (1 - rho)
-        return (
-            (1 + rho) / span - 2 * rho * (1 - rho**self.length) / span**2 - self._average(rho) ** 2
-        )
+        correlation = (1 + rho) / span - 2 * rho * (1 - rho**self.length) / span**2
+        return correlation - self._average(rho) ** 2
 
     def mean_variance(self, precision: float) -> float:
         """Variance of the sample mean, in units of the stationary variance."""
@@ -163,11 +162,12 @@ class _Window:
 
     def top_eigenvalue(self, precision: float) -> float:
         """The joint precision matrix is tridiagonal, so its eigenvectors are sinusoids."""
-        mp, m, n = _extended(), self.burn_in, self.length
+        mp = _extended()
+        m, n = self.burn_in, self.length
         a = abs(self._rho(precision))
         b = a * (1 - a ** (2 * m)) / (1 - a ** (2 * m + 2))
         low, high = mp.zero, mp.pi / (n + 1)
-        for _ in range(math.ceil(_DIGITS * 1.5)):
+        for _ in range(_BISECTIONS):
             theta = (low + high) / 2
             value = mp.sin((n + 1) * theta) - (a + b) * mp.sin(n * theta)
             value += a * b * mp.sin((n - 1) * theta)

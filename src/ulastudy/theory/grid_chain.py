@@ -108,11 +108,11 @@ class GridChain:
 
     def iterates(self, start: float, steps: list[int]) -> list[GridLaw]:
         """The law of X_i from X₀ = start, for each i ≥ 1 of the increasing list `steps`."""
-        masses, reached, laws = self._transitions(np.array([start])).toarray()[0], 1, []
+        masses = self._transitions(np.array([start])).toarray()[0]
         forward = self._kernel.T.tocsr()
-        for step in steps:
-            for _ in range(step - reached):
+        laws = []
+        for stride in np.diff(steps, prepend=1):
+            for _ in range(stride):
                 masses = forward @ masses
-            reached = step
             laws.append(GridLaw(self.points, masses))
         return laws

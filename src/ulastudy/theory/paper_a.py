@@ -122,16 +122,17 @@ def _recipe_setting(alpha: float, beta: float, d: int, epsilon: float) -> Settin
     return Setting(alpha, beta, d, alpha**3 * epsilon**2 / (2700 * beta**2 * d**2))
 
 
-def _recipe_objection(setting: Setting, epsilon: float) -> str:
+def _refusal(setting: Setting, epsilon: float) -> Prescription | None:
     small = epsilon <= 1 and epsilon * setting.alpha <= 1
-    return unmet((small, "needs ε ≤ min(1, 1/α)")) or setting.objection
+    reason = setting.objection if small else "needs ε ≤ min(1, 1/α)"
+    return Prescription(math.nan, math.nan, math.nan, math.nan, reason) if reason else None
 
 
 def proposition2(alpha: float, beta: float, d: int, epsilon: float, delta: float) -> Prescription:
     """One chain from x*; its cost is equation (5). The burn-in is always 0 (E6)."""
     setting = _recipe_setting(alpha, beta, d, epsilon)
-    if reason := _recipe_objection(setting, epsilon):
-        return Prescription(math.nan, math.nan, math.nan, math.nan, reason)
+    if refusal := _refusal(setting, epsilon):
+        return refusal
     eta = setting.step_size
     length = 4608 * effective_dimension(d, delta / 4) / (eta * alpha**3 * epsilon**2)
     burn_in = setting.burn_in_to_shrink(4 * d / (alpha * eta * length))
@@ -141,8 +142,8 @@ def proposition2(alpha: float, beta: float, d: int, epsilon: float, delta: float
 def proposition3(alpha: float, beta: float, d: int, epsilon: float, delta: float) -> Prescription:
     """Parallel chains from x*; their cost is equation (6)."""
     setting = _recipe_setting(alpha, beta, d, epsilon)
-    if reason := _recipe_objection(setting, epsilon):
-        return Prescription(math.nan, math.nan, math.nan, math.nan, reason)
+    if refusal := _refusal(setting, epsilon):
+        return refusal
     steps = 2 * predicted_gap(alpha, d, epsilon) / setting.rate
     n_chains = 2304 * effective_dimension(d, delta / 4) / (alpha * epsilon) ** 2
     return Prescription(setting.step_size, steps - 1, n_chains, steps * n_chains)

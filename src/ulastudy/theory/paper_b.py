@@ -23,7 +23,7 @@ def _log_series_terms(d: int, z: Array) -> Array:
     The terms are positive and peak before k = z/2, so nothing cancels at any d or z.
     """
     peak = float(np.max(z, initial=0)) / 2
-    k = np.arange(1, peak + 10 * math.sqrt(peak) + 30)
+    k = np.arange(1, peak + 10 * math.sqrt(peak) + 30)  # the rest is lost in rounding
     with np.errstate(divide="ignore"):
         ratios = np.log(z[..., None] ** 2 / (4 * k * (k - 1 + d / 2)))
     return np.cumulative_sum(ratios, axis=-1, include_initial=True)
