@@ -121,6 +121,6 @@ def test_a_sampler_that_cannot_leave_the_mode_stops_and_says_so():
 
 
 def test_a_pilot_whose_error_never_falls_stops_and_says_so(monkeypatch):
-    monkeypatch.setattr(pilot._Pilot, "_shrinkage", lambda *_: 0.25)
+    monkeypatch.setattr(pilot._Planner, "_shrinkage", lambda *_: 0.25)
     with pytest.raises(InputError, match="the pilot of ep makes no progress"):
         ulastudy.measure(Gaussian(), d=2, epsilon=0.2, n=100, replicates=30)

@@ -73,7 +73,7 @@ class Gaussian(CurvatureRange):
     @model_validator(mode="after")
     def _one_description(self) -> Self:
         by_spectrum = bool(self.model_fields_set & {"alpha", "beta", "spectrum"})
-        if bool(self.precision) + bool(self.covariance) + by_spectrum > 1:
+        if [bool(self.precision), bool(self.covariance), by_spectrum].count(True) > 1:
             raise ValueError("give only one of: alpha and beta, precision, covariance")
         return self
 
@@ -86,7 +86,8 @@ class Gaussian(CurvatureRange):
         return bool(self.precision or self.covariance)
 
     def build(self, d: int) -> GaussianTarget:
-        if not (matrix := self.precision or self.covariance):
+        matrix = self.precision or self.covariance
+        if not matrix:
             spaced = np.geomspace if self.spectrum == "geometric" else np.linspace
             return GaussianTarget(np.clip(spaced(self.alpha, self.beta, d), self.alpha, self.beta))
         values, vectors = _eigenpairs(checked_matrix(matrix))

@@ -11,7 +11,7 @@ from ulastudy.targets.base import Family, Reference, Target
 from ulastudy.targets.references.quadrature import moments
 
 
-def _huber(radius: Array) -> Array:
+def _huber(radius: Array | float) -> Array:
     return np.where(radius <= 1, radius**2 / 2, radius - 0.5)
 
 
@@ -39,16 +39,16 @@ class HuberTarget(Target):
 
     def known_reference(self) -> Reference:
         """Isotropic, with variance E|x|²/d; |x| has density r^(d−1) exp(−f)."""
-        power, slope = self.d - 1, self.beta
-        peak = max(power / slope, math.sqrt(power / slope))
+        power = self.d - 1
+        peak = max(power / self.beta, math.sqrt(power / self.beta))
 
         def log_density(shift: float) -> float:
             volume = power * math.log1p(max(shift / peak, -1 + 1e-16)) if power else 0.0
-            return volume - slope * float(_huber(np.array(peak + shift)) - _huber(np.array(peak)))
+            return volume - self.beta * float(_huber(peak + shift) - _huber(peak))
 
-        mean, second, error = moments(log_density, slope**-0.5, lower=-peak)
+        mean, second, error = moments(log_density, self.beta**-0.5, lower=-peak)
         variance = (second + 2 * peak * mean + peak**2) / self.d
-        return Reference(variance * np.eye(self.d), error * variance, "quadrature", slope)
+        return Reference(variance * np.eye(self.d), error * variance, "quadrature", self.beta)
 
 
 class Huber(Family):

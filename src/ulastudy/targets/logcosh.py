@@ -8,6 +8,8 @@ from ulastudy.common.arrays import Array
 from ulastudy.targets.base import CurvatureRange
 from ulastudy.targets.references.quadrature import ProductTarget
 
+_LINEAR_FROM = 20  # there log cosh has slope 1 to rounding, and its own formula soon overflows
+
 
 class LogcoshTarget(ProductTarget):
     """f(x) = Σ αx_j²/2 + (β − α) log cosh x_j: curvature β at the mode, and α far out."""
@@ -23,8 +25,8 @@ class LogcoshTarget(ProductTarget):
         }
 
     def potential(self, x: Array) -> Array:
-        near = np.log1p(2 * np.sinh(np.minimum(np.abs(x), 20) / 2) ** 2)
-        log_cosh = near + np.maximum(np.abs(x) - 20, 0)
+        near = np.log1p(2 * np.sinh(np.minimum(np.abs(x), _LINEAR_FROM) / 2) ** 2)
+        log_cosh = near + np.maximum(np.abs(x) - _LINEAR_FROM, 0)
         return np.asarray(np.sum(self.alpha * x**2 / 2 + (self.beta - self.alpha) * log_cosh, -1))
 
     def gradient(self, x: Array) -> Array:

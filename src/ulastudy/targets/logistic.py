@@ -15,6 +15,8 @@ from ulastudy.targets.readers.standardising import standardised
 from ulastudy.targets.references.sampled import laplace_spread
 
 _TILE = 2**17  # numbers in the chains × rows intermediate, which should stay in cache
+_FEWEST_POINTS = 16  # in a tile, which must repay reading all the rows
+_VECTOR = 8  # numbers; BLAS is faster on rows that are whole vectors
 
 
 class LogisticTarget(Target):
@@ -28,7 +30,7 @@ class LogisticTarget(Target):
         self._halves = signed_rows / 2
         self.alpha = prior_sd**-2
         self.beta = self.alpha + float(np.linalg.norm(self._halves, 2)) ** 2
-        self.gradient_cost = 1 + rows * (0.03 + 0.4 / self.d)
+        self.gradient_cost = 1 + rows * (0.03 + 0.4 / self.d)  # per row, two products and a tanh
         self._centre_on(np.zeros(self.d))
         self._centre_on(find_mode(self.gradient, np.zeros(self.d), self.alpha, self.beta))
         # Rounding in the sum over rows, times a distance that the prior allows, must be tiny.
@@ -39,9 +41,7 @@ class LogisticTarget(Target):
         # A last row for a constant coordinate lets one product give the margins about the mode.
         forward = np.vstack([self._halves.T, self._halves @ mode])
         constant = self.alpha * mode - self._halves.sum(axis=0)
-        backward = np.pad(
-            self._halves, [(0, 0), (0, -self.d % 8)]
-        )  # BLAS is faster on whole vectors
+        backward = np.pad(self._halves, [(0, 0), (0, -self.d % _VECTOR)])
         self._terms = {
             np.dtype(dtype): [a.astype(dtype, order="C") for a in (forward, backward, constant)]
             for dtype in (np.float32, np.float64)
@@ -59,7 +59,7 @@ class LogisticTarget(Target):
         """The points, each followed by a 1, in groups that meet `rows` rows at a time."""
         points = np.ones((x.size // self.d, self.d + 1), x.dtype)
         points[:, :-1] = x.reshape(-1, self.d)
-        size = max(16, _TILE // rows)
+        size = max(_FEWEST_POINTS, _TILE // rows)
         return [points[start : start + size] for start in range(0, len(points), size)]
 
     def potential(self, x: Array) -> Array:
@@ -82,7 +82,8 @@ class LogisticTarget(Target):
 
     def minibatch_gradient(self, x: Array, size: int, generator: np.random.Generator) -> Array:
         """An unbiased gradient from `size` rows, drawn with replacement for each point."""
-        halves, sums = self._terms[x.dtype][1], []
+        _, halves, _ = self._terms[x.dtype]
+        sums = []
         weights = x + self._mode.astype(x.dtype)
         for tile in self._tiles(weights, size * self.d):
             chosen = generator.integers(len(halves), size=(len(tile), size))

@@ -48,7 +48,7 @@ class Python(Family):
 
     @property
     def fixed_dimension(self) -> bool:
-        return True
+        return True  # said here, since `files` would have to build the target first
 
     def build(self, d: int | None = None) -> UserTarget:
         defined, modules = execute(self.file)

@@ -11,6 +11,8 @@ import numpy as np
 from ulastudy.common.arrays import Array
 from ulastudy.targets.base import Reference, Spread, Target
 
+_REACH = 40  # in t, which is 10¹⁷ scales in x
+
 
 def moments(
     log_density: Callable[[float], float], scale: float, lower: float = -math.inf
@@ -26,9 +28,9 @@ def moments(
             x = scale * math.sinh(t)
             return x**power * math.exp(log_density(x)) * math.cosh(t)
 
-        ends = max(-40, math.asinh(lower / scale)), 40
-        halves = [quad(integrand, 0, end, epsabs=0, epsrel=1e-12, limit=500) for end in ends]
-        return np.array([halves[1][0] - halves[0][0], halves[1][1] + halves[0][1]])
+        ends = max(-_REACH, math.asinh(lower / scale)), _REACH
+        left, right = (quad(integrand, 0, end, epsabs=0, epsrel=1e-12, limit=500) for end in ends)
+        return np.array([right[0] - left[0], right[1] + left[1]])  # the value, and its error
 
     mass, first, second = integral(0), integral(1), integral(2)
     return first[0] / mass[0], second[0] / mass[0], mass[1] / mass[0] + second[1] / second[0]

@@ -17,6 +17,14 @@ _MOST_WORK = 4e10  # draws × d × gradient cost, in one attempt: a few minutes
 _DEGREES_OF_FREEDOM = 10  # polynomial tails dominate every log-concave target
 _LEAST_EFFICIENCY = 0.1  # effective sample size per draw
 _LEAST_SPREAD = 0.1  # the share of π's E[x·∇f] below which a sampler's draws count as stuck
+_FEWEST_ROUNDS = 16  # of _DRAWS, in the first attempt, which shows how many more are needed
+_MOST_GROWTH = 32  # of the rounds between attempts, since a short one misjudges its error
+_MARGIN = 1.5  # on the rounds that an error foretells, so that the next attempt is likely the last
+_CURVATURE_POINTS = 256  # draws at which the largest curvature is sought
+_PROPOSAL_REFITS = 4  # each starts nearer to π; a proposal that is still poor is given up
+_METROPOLIS_REFITS = 6  # of the preconditioner, whose chains start as one point
+_ACCEPTANCE = 0.6  # near the optimum of 0.574 (Roberts and Rosenthal, 1998)
+_WINDOW = 50  # Metropolis steps in which the step size settles, or the covariance is measured
 
 
 class _Draws(NamedTuple):
@@ -48,10 +56,10 @@ def sampled_reference(target: Target, tolerance: float, rng: np.random.Generator
     try:
         return _sample(target, tolerance, rng)
     except np.linalg.LinAlgError:
-        raise _no_progress("the covariance of its draws is singular") from None
+        raise _stuck("the covariance of its draws is singular") from None
 
 
-def _no_progress(reason: str) -> InputError:
+def _stuck(reason: str) -> InputError:
     return InputError(
         f"the sampler for the reference covariance makes no progress: {reason}; check that the "
         "potential is smooth and matches the gradient, or rescale x so that it is less stiff"
@@ -59,27 +67,29 @@ def _no_progress(reason: str) -> InputError:
 
 
 def _sample(target: Target, tolerance: float, rng: np.random.Generator) -> Reference:
-    method, source = "importance sampling", _adapted_importance_sampler(target, rng)
-    if source is None:
-        method, source = "Metropolis-adjusted Langevin", _metropolis_sampler(target, rng)
-    trial = _gather(source, 4 + target.d // 100)
+    weighted = _adapted_importance_sampler(target, rng)
+    source = weighted or _metropolis_sampler(target, rng)
+    method = "importance sampling" if weighted else "Metropolis-adjusted Langevin"
+    trial = _gather(source, 4 + target.d // 100)  # at least 20 draws per dimension
     # Under π, integration by parts gives E[x·∇f] = d.
     spread = np.average(np.vecdot(trial.points, trial.gradients), weights=trial.weights) / target.d
     if spread < _LEAST_SPREAD:
-        raise _no_progress(f"its draws ({method}) stay at the mode")
+        raise _stuck(f"its draws ({method}) stay at the mode")
     control = np.linalg.inv(_covariance(trial.gradients, trial.weights))
-    rounds, most = 16, max(16, int(_MOST_WORK / (_DRAWS * target.d * target.gradient_cost)))
+    rounds = _FEWEST_ROUNDS
+    most = max(rounds, int(_MOST_WORK / (_DRAWS * target.d * target.gradient_cost)))
     while True:
         # Each attempt starts afresh, so the earlier ones serve the chains as burn-in.
         estimates = _estimates(source, rounds, control)
         if not np.isfinite(estimates).all():
-            raise _no_progress(f"its estimates ({method}) are not finite")
-        covariance, error = estimates.mean(axis=0), noise_floor(estimates, rng)
+            raise _stuck(f"its estimates ({method}) are not finite")
+        covariance = estimates.mean(axis=0)
+        error = noise_floor(estimates, rng)
         excess = error / (tolerance * float(operator_norm(covariance)))
         if excess <= 1 or rounds == most:
             break
-        rounds = min(most, math.ceil(rounds * min(32, 1.5 * excess**2)))
-    met = rng.choice(trial.points, 256, p=trial.weights / trial.weights.sum())
+        rounds = min(most, math.ceil(rounds * min(_MOST_GROWTH, _MARGIN * excess**2)))
+    met = rng.choice(trial.points, _CURVATURE_POINTS, p=trial.weights / trial.weights.sum())
     step = difference_step(target.beta, float(np.abs(target.mode).max()))
     curvature = largest_curvature(target.gradient, np.vstack([met, np.zeros(target.d)]), step)
     return Reference(covariance, error, method, min(curvature, target.beta))
@@ -122,12 +132,12 @@ def _adapted_importance_sampler(
 ) -> Iterator[_Draws] | None:
     """Move a Student t proposal from the Laplace approximation towards π's own moments."""
     mean, covariance = np.zeros(target.d), laplace_covariance(target)
-    for _ in range(4):
+    for _ in range(_PROPOSAL_REFITS):
         source = _importance_sampler(target, mean, covariance, rng)
         points, _, weights = _gather(source, 8)
         relative = weights / max(weights.max(), np.finfo(float).tiny)
         effective = relative.sum() ** 2 / max(relative @ relative, 1)
-        if effective < 5 * target.d + 20:
+        if effective < 5 * target.d + 20:  # too few to estimate the next proposal
             return None
         mean, covariance = np.average(points, 0, relative), _covariance(points, relative)
     return source if effective > _LEAST_EFFICIENCY * len(weights) else None
@@ -136,7 +146,9 @@ def _adapted_importance_sampler(
 def _importance_sampler(
     target: Target, mean: Array, covariance: Array, rng: np.random.Generator
 ) -> Iterator[_Draws]:
-    freedom, factor, shift = _DEGREES_OF_FREEDOM, np.linalg.cholesky(covariance), None
+    freedom = _DEGREES_OF_FREEDOM
+    factor = np.linalg.cholesky(covariance)
+    shift = None  # of every log weight; the first round sets it, so that weights are near 1
     while True:
         stretch = np.sqrt(freedom / rng.chisquare(freedom, (_DRAWS, 1)))
         standard = rng.standard_normal((_DRAWS, target.d)) * stretch
@@ -172,15 +184,15 @@ def _metropolis_sampler(target: Target, rng: np.random.Generator) -> Iterator[_D
         potentials[accepted] = new_potentials[accepted]
         return float(accepted.mean())
 
-    for _ in range(6):
+    for _ in range(_METROPOLIS_REFITS):
         spread = np.zeros_like(factor)
-        for iteration in range(100):
-            step *= math.exp(advance() - 0.6)
-            if iteration >= 50:
-                spread += _covariance(points, np.ones(_DRAWS)) / 50
+        for iteration in range(2 * _WINDOW):
+            step *= math.exp(advance() - _ACCEPTANCE)
+            if iteration >= _WINDOW:
+                spread += _covariance(points, np.ones(_DRAWS)) / _WINDOW
         factor = np.linalg.cholesky(spread)
-    for _ in range(50):
-        step *= math.exp((advance() - 0.6) / 2)
+    for _ in range(_WINDOW):
+        step *= math.exp((advance() - _ACCEPTANCE) / 2)
     while True:
         advance()
         yield _Draws(points.copy(), gradients.copy(), np.ones(_DRAWS))

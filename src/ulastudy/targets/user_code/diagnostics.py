@@ -10,6 +10,9 @@ from ulastudy.targets.user_code.function import BATCH_HINT, UserFunction
 
 _REPEATS = 4  # calls at the same points, since two random minibatches may well coincide
 _REPEAT_TOLERANCE = 1e-9  # relative; a threaded sum may change the last bits between calls
+_ROUNDING = 1e-4  # relative; leaves room for float32 in the user's code
+_MODE_SLACK = 0.01  # standard deviations, by which a supplied mode may miss the true one
+_CURVATURE_SLACK = 0.01  # relative, for the error of a Hessian from differences
 _SPIKE_REACH = 3  # standard deviations of a spiked start, which some of its chains will reach
 
 
@@ -28,7 +31,7 @@ def check_calls(
                 "each time it runs; draw nothing inside it, and set `sigma` for noisy gradients"
             )
         change = max(np.abs(value - single).max() for value in (whole[1, 2], row[2]))
-        if change > 1e-4 * np.abs(single).max():
+        if change > _ROUNDING * np.abs(single).max():
             raise InputError(
                 f"{function.name}(x) at one point depends on the rest of the batch; {BATCH_HINT}"
             )
@@ -36,7 +39,8 @@ def check_calls(
 
 def _call(function: UserFunction, x: Array, tail: tuple[int, ...]) -> Array:
     """The function's values, which must be finite and have the shape `tail` at each point."""
-    values, wanted = function(x), x.shape[:-1] + tail
+    values = function(x)
+    wanted = x.shape[:-1] + tail
     if values.shape != wanted or values.dtype.kind not in "fi":
         raise InputError(
             f"{function.name}(x) for x of shape {x.shape} returns {values.dtype} of shape "
@@ -58,12 +62,13 @@ def check_gradient(
     x = around + np.random.default_rng(1).standard_normal(len(around)) / beta**0.5
     shifts = difference_step(beta, float(np.abs(x).max())) * np.eye(len(x))
     widths = np.diag((x + shifts) - (x - shifts))
-    above, below, claimed = potential(x + shifts), potential(x - shifts), gradient(x)
+    above, below = potential(x + shifts), potential(x - shifts)
+    claimed = gradient(x)
     measured = (above - below) / widths
     rounding = 100 * np.finfo(np.result_type(above, np.float32)).eps * np.abs(above) / widths
     # Along a coordinate, a central difference lies between the slopes at its two ends.
     change = np.abs(np.diag(gradient(x + shifts) - gradient(x - shifts)))
-    wrong = np.abs(measured - claimed) > 1e-4 * np.abs(claimed) + change + rounding
+    wrong = np.abs(measured - claimed) > _ROUNDING * np.abs(claimed) + change + rounding
     if wrong.any():
         j = int(np.argmax(wrong))
         raise InputError(
@@ -73,9 +78,8 @@ def check_gradient(
 
 
 def check_mode(target: Target, covariance: Array) -> None:
-    """The mode must be right to a hundredth of a standard deviation."""
     slope = target.gradient(np.zeros(target.d))
-    if slope @ covariance @ slope > 1e-4:
+    if slope @ covariance @ slope > _MODE_SLACK**2:
         raise InputError(
             f"the gradient at `mode` is {show(slope)}, not zero; "
             "correct `mode`, or remove it to have it computed"
@@ -95,16 +99,21 @@ def check_curvature(
         check_gradient(potential, gradient, x, target.beta)
         step = difference_step(target.beta, float(np.abs(x).max()))
         curvatures = hessian(gradient, x, step)
-        if not np.isfinite(curvatures).all():
-            continue
-        least, greatest = np.linalg.eigvalsh(curvatures)[[0, -1]]
-        for wrong, value, mend in (
-            (greatest > 1.01 * target.beta, greatest, f"above beta = {target.beta:g}; raise beta"),
-            (least <= 0, least, "so the potential is not strongly convex, as the study requires"),
-            (least < 0.99 * target.alpha, least, f"below alpha = {target.alpha:g}; lower alpha"),
-        ):
-            if wrong:
-                raise InputError(f"the curvature at x = {show(x)} is {value:.4g}, {mend}")
+        if np.isfinite(curvatures).all():
+            _check_range(np.linalg.eigvalsh(curvatures), x, target)
+
+
+def _check_range(curvatures: Array, x: Array, target: Target) -> None:
+    least, greatest = curvatures.min(), curvatures.max()
+    place = f"the curvature at x = {show(x)} is"
+    if greatest > (1 + _CURVATURE_SLACK) * target.beta:
+        raise InputError(f"{place} {greatest:.4g}, above beta = {target.beta:g}; raise beta")
+    if least <= 0:
+        raise InputError(
+            f"{place} {least:.4g}, so the potential is not strongly convex, as the study requires"
+        )
+    if least < (1 - _CURVATURE_SLACK) * target.alpha:
+        raise InputError(f"{place} {least:.4g}, below alpha = {target.alpha:g}; lower alpha")
 
 
 def starting_points(start: Start, target: Target, covariance: Array) -> Array:

@@ -27,8 +27,9 @@ def execute(file: Path) -> tuple[dict[str, Any], list[Path]]:
             defined = runpy.run_path(str(file))
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(file)]
-        raise InputError(f"{file.name}{''.join(lines[-1:])} fails: {error!r}") from None
+        lines = [frame.lineno for frame in frames if frame.filename == str(file)]
+        place = f"{file.name}, line {lines[-1]}" if lines else file.name
+        raise InputError(f"{place} fails: {error!r}") from None
     finally:
         added = {(file.parent / entry).resolve() for entry in sys.path if entry not in search_path}
         imported = _forget_modules({file.parent, *filter(_is_users, added)})

@@ -50,9 +50,8 @@ class Fingerprint:
         """A hash of the rounded values."""
         hashed = hashlib.sha256()
         for name, value in self.values.items():
-            steps = np.round(
-                np.nan_to_num(value, posinf=0, neginf=0) / self.sizes[name] / _KEY_STEP
-            )
+            finite = np.nan_to_num(value, posinf=0, neginf=0)
+            steps = np.round(finite / self.sizes[name] / _KEY_STEP)
             for part in steps, np.round(np.log(self.sizes[name])):
                 hashed.update(np.asarray(part, "<i8").tobytes())
         return hashed.hexdigest()

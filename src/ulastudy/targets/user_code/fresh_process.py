@@ -24,7 +24,6 @@ def difference_when_rebuilt(family: Family, d: int, fingerprint: Fingerprint) ->
             input=pickle.dumps((family, d, fingerprint, reply)),
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             capture_output=True,
-            check=False,
         )
         if reply.exists():
             return reply.read_text(encoding="utf-8") or None

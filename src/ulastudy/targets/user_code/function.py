@@ -28,8 +28,8 @@ class UserFunction:
         try:
             return np.array(self.function(x + self.origin.astype(x.dtype, copy=False)))
         except Exception as error:
-            frames = traceback.extract_tb(error.__traceback__)[1:2]
-            line = "".join(f" at line {frame.lineno}" for frame in frames)
+            frames = traceback.extract_tb(error.__traceback__)  # the first is this method's
+            line = f" at line {frames[1].lineno}" if len(frames) > 1 else ""
             hint = f"; {BATCH_HINT}" if isinstance(error, ValueError | IndexError) else ""
             raise InputError(
                 f"{self.name}(x) for x of shape {x.shape} fails{line} with {error!r}{hint}"

@@ -15,7 +15,7 @@ _NEAREST = 0.25  # in units of 1/√β, the narrowest that π can be
 _FARTHEST = 1e6  # in units of 1/√α, the widest that π can be; no chain may start farther out
 _SPACING = 2 ** (1 / 8)  # between distances: meets a second mode even if it is ten times narrower
 _MOST_AXES = 64  # and as many eigenvectors, so that the check costs less than a reference does
-_RANDOM_DIRECTIONS = 16
+_RANDOM_DIRECTIONS = 16  # for faults that lie along neither
 _ROUNDING = 1e-4  # of a slope, relative to its terms; leaves room for float32 in the user's code
 # Where f exceeds its minimum by this much, 7 standard deviations out for a Gaussian, the density
 # is 10⁻¹¹ of its peak. An overflow beyond that is harmless.
@@ -75,7 +75,8 @@ class Rays:
                 self._check_ray(ray)
                 # In high dimension a ray only grazes a second mode's basin, so aim at that mode.
                 landing = _landing(ray, covariance)
-                if 0 < (length := math.hypot(*landing)) < math.inf:
+                length = math.hypot(*landing)
+                if 0 < length < math.inf:
                     self._check_ray(self._follow(landing / length))
 
     def not_finite(self, name: str, point: Array, where: str) -> InputError:

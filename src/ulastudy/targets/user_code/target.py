@@ -25,6 +25,9 @@ from ulastudy.targets.user_code.function import UserFunction
 from ulastudy.targets.user_code.rays import NEGLIGIBLE_RISE, Rays, values_or_nan
 
 _EXAMINED = 4  # points of a batch at which a value is not finite; each costs a ray
+_NEAR_ORIGIN = 1e3  # in units of 1/√β; adding a farther mode would round float32 points too much
+_ROUGH = 0.02  # tolerance of the quick reference against which a supplied covariance is checked
+_TYPED_DIGITS = 1e-3  # relative; a supplied covariance may have been rounded
 
 
 class Definition(CurvatureRange):
@@ -62,11 +65,12 @@ class UserTarget(Target):
             if len(given.covariance) != self.d:
                 raise InputError(f"`covariance` is not {self.d} × {self.d}; correct or remove it")
             self.supplied_covariance = positive_definite(np.array(given.covariance), "`covariance`")
-        self._mode, self._unshifted = mode, (potential, gradient)
+        self._mode = mode
+        self._unshifted = potential, gradient
         self._potential = replace(potential, origin=mode)
         self._gradient = replace(gradient, origin=mode)
         self._rays = Rays(self._potential, self._gradient, self.alpha, self.beta)
-        near_origin = np.abs(mode).max() * self.beta**0.5 < 1e3
+        near_origin = np.abs(mode).max() * self.beta**0.5 < _NEAR_ORIGIN
         self.single_precision = given.float32 and bool(near_origin)
 
     @property
@@ -124,12 +128,13 @@ class UserTarget(Target):
             raise self._rays.not_finite("gradient", points[failed][0], "where `start` puts chains")
 
     def known_reference(self) -> Reference | None:
-        if (covariance := self.supplied_covariance) is None:
+        covariance = self.supplied_covariance
+        if covariance is None:
             return None
         # Every error is measured against it, so it is not taken on trust.
-        rough = sampled_reference(self, 0.02, np.random.default_rng(0))
+        rough = sampled_reference(self, _ROUGH, np.random.default_rng(0))
         distance = float(operator_norm(covariance - rough.covariance))
-        if distance > 3 * rough.error + 1e-3 * rough.norm:
+        if distance > 3 * rough.error + _TYPED_DIGITS * rough.norm:
             raise InputError(
                 f"`covariance` differs from a sampled one by {distance:.3g} ± {rough.error:.1g} "
                 "in operator norm; correct it, or remove it to have it computed"
