@@ -18,6 +18,10 @@ from ulastudy.common.status import Status
 Cost = Callable[[Any, Any], Any]
 
 _SUBDIVISIONS = 16  # of each gap in the m axis
+_MOST_POINTS = 400  # after subdividing; an m axis that has as many is fine enough as it is
+_SMOOTHING = 32  # the plateau over the half-width of the moving average: too narrow to bend a curve
+_SIGNIFICANT = 3  # standard errors, which the noise at one of dozens of m seldom reaches
+_MOST_OFF_GRID = 0.02  # of the resamples; from 2.5%, an end of the interval would lie off the grid
 _WIDEST_M_GAP = 1.25  # the factor that an unsampled m next to the optimum could save
 _WIDEST_SIZE_GAP = 4.5  # log-log interpolation across it errs by about 3% in size
 
@@ -37,16 +41,15 @@ def least_cost(
     fine = _subdivide(knots)
     if len(knots) > 1:
         surface = PchipInterpolator(knots, surface, axis=1)(fine)
-    required = _smooth(
-        _required_size(surface - np.log(epsilon), np.log(sizes)), fine, plateau // 32
-    )
-    envelope = np.ceil(np.exp(_envelope(required)) - 1e-6)
+    required = _required_size(surface - np.log(epsilon), np.log(sizes))
+    required = _smooth(required, fine, plateau // _SMOOTHING)
+    envelope = np.ceil(np.exp(_envelope(required)) - 1e-6)  # rounding must not lift a whole number
     costs = cost(fine, envelope)
-    draws, best = np.arange(len(costs)), costs.argmin(axis=1)
     off_grid = (envelope[:, -1] <= sizes[0]) & (sizes[0] > 1)
-    least = np.where(off_grid, 0, costs[draws, best])
+    least = np.where(off_grid, 0, costs.min(axis=1))
     status = _support(knots, sizes, fine, envelope[0], least, cost)
-    return Optimum(status, least, fine[best[0]], envelope[0, best[0]])
+    best = costs[0].argmin()
+    return Optimum(status, least, fine[best], envelope[0, best])
 
 
 def _pool_plateau(surface: Array, burn_ins: Array, plateau: int) -> tuple[Array, Array]:
@@ -56,7 +59,7 @@ def _pool_plateau(surface: Array, burn_ins: Array, plateau: int) -> tuple[Array,
 
 
 def _subdivide(knots: Array) -> Array:
-    pieces = min(_SUBDIVISIONS, max(1, 400 // len(knots)))
+    pieces = min(_SUBDIVISIONS, max(1, _MOST_POINTS // len(knots)))
     inner = [np.linspace(left, right, pieces + 1) for left, right in pairwise(knots)]
     return np.unique(np.rint(np.concatenate([knots, *inner])))
 
@@ -69,7 +72,8 @@ def _required_size(excess: Array, log_sizes: Array) -> Array:
     above, below = (np.take_along_axis(excess, at[..., None], -1)[..., 0] for at in (left, right))
     fraction = above / np.where(above > below, above - below, 1)
     crossing = log_sizes[left] + fraction * (log_sizes[right] - log_sizes[left])
-    return np.where(fails[..., -1], np.inf, np.where(fails.any(axis=-1), crossing, log_sizes[0]))
+    required = np.where(fails.any(axis=-1), crossing, log_sizes[0])
+    return np.where(fails[..., -1], np.inf, required)
 
 
 def _smooth(required: Array, burn_ins: Array, half_width: int) -> Array:
@@ -92,24 +96,23 @@ def _envelope(required: Array) -> Array:
     with np.errstate(invalid="ignore"):
         excess = np.nan_to_num(required - level, nan=0, posinf=1e3, neginf=-1e3)
     standard_error = np.subtract(*np.quantile(excess, [0.84, 0.16], axis=0)) / 2
-    significant = np.isinf(required[0]) | (excess[0] > 3 * standard_error)
+    significant = np.isinf(required[0]) | (excess[0] > _SIGNIFICANT * standard_error)
     calm = ~np.logical_or.accumulate(significant[::-1])[::-1]
     joined = np.logical_or.accumulate(calm & (excess <= 0), axis=1)
-    return np.asarray(
-        np.maximum.accumulate(np.where(joined, level, required)[:, ::-1], axis=1)[:, ::-1]
-    )
+    backwards = np.where(joined, level, required)[:, ::-1]
+    return np.maximum.accumulate(backwards, axis=1)[:, ::-1]
 
 
 def _support(
     knots: Array, sizes: Array, fine: Array, envelope: Array, least: Array, cost: Cost
 ) -> Status:
     """Whether the grid pins the optimum and its interval down. Resampling cannot see this."""
-    if np.isinf(least[0]) or np.isinf(least).mean() >= 0.02:
+    if np.isinf(least[0]) or np.isinf(least).mean() >= _MOST_OFF_GRID:
         return Status.SIZE_SHORT
-    if least[0] == 0 or (least == 0).mean() >= 0.02:
+    if least[0] == 0 or (least == 0).mean() >= _MOST_OFF_GRID:
         return Status.SIZE_LONG
     best = int(cost(fine, envelope).argmin())
-    for left, right in pairwise([-1, *knots]):
+    for left, right in pairwise([-1, *knots]):  # the first gap starts at m = 0
         size = envelope[np.searchsorted(fine, right)]
         if left <= fine[best] <= right and cost(left + 1, size) * _WIDEST_M_GAP < least[0]:
             return Status.M_COARSE

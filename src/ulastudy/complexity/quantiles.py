@@ -7,12 +7,13 @@ from scipy.special import bdtr
 
 from ulastudy.common.arrays import Array
 
-RESAMPLES = 500
+RESAMPLES = 500  # so that a dozen lie beyond each end of a 95% interval
 
 
 def interval_ranks(count: int, level: float) -> tuple[int, int]:
     """The order statistics (from 0) that bracket a quantile with probability 95%, for any law."""
-    middle, reach = count * level, 3 * math.sqrt(count * level * (1 - level)) + 3
+    middle = count * level
+    reach = 3 * math.sqrt(middle * (1 - level)) + 3  # three standard deviations hold both ranks
     ranks = np.arange(max(0, int(middle - reach)), min(count, math.ceil(middle + reach)))
     low, high = np.searchsorted(bdtr(ranks, count, level), [0.025, 0.975])
     return int(ranks[max(0, low - 1)]), int(ranks[min(len(ranks) - 1, high)])
@@ -27,11 +28,9 @@ def _position(count: int, level: float) -> tuple[int, float]:
 def quantile_with_interval(values: Array, level: float) -> tuple[Array, Array, Array]:
     """Over the last axis. Infinite values, which mark a divergence, stay infinite."""
     ordered = np.sort(values, axis=-1)
-    (rank, fraction), (low, high) = (
-        _position(values.shape[-1], level),
-        interval_ranks(values.shape[-1], level),
-    )
-    fraction = max(fraction, 1e-9)
+    rank, fraction = _position(values.shape[-1], level)
+    low, high = interval_ranks(values.shape[-1], level)
+    fraction = max(fraction, 1e-9)  # 0 · ∞ would be NaN
     quantile = (1 - fraction) * ordered[..., rank] + fraction * ordered[..., rank + 1]
     return quantile, ordered[..., low], ordered[..., high]
 
@@ -50,6 +49,7 @@ def resampled_quantiles(values: Array, level: float, counts: Array) -> Array:
     total = values.shape[-1]
     rank, fraction = _position(total, level)
     above = total - 1 - rank  # values beyond the lower of the two order statistics
+    # The count among the top values is nearly Poisson; it never falls 8 standard deviations short.
     depth = min(total, math.ceil(above + 8 * math.sqrt(above) + 16))
     quantiles = np.empty((counts.shape[1], *values.shape[:-1]))
     for point in np.ndindex(values.shape[:-1]):

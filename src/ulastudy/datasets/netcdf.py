@@ -15,6 +15,7 @@ from ulastudy.common.storage import PathLike, replacing
 FORMAT_VERSION = 1
 _PACKAGES = "ulastudy", "numpy", "numba", "scipy", "xarray"
 _STAMPS = {"format_version", "study", "seed", "versions"}
+_WORTH_COMPRESSING = 500  # values; for fewer, the index of the chunks outweighs the saving
 
 
 def write_dataset(path: PathLike, dataset: xr.Dataset, record: str) -> None:
@@ -25,10 +26,11 @@ def write_dataset(path: PathLike, dataset: xr.Dataset, record: str) -> None:
         seed=str(json.loads(record)["seed"]),
         versions=_versions(),
     )
-    large = (
-        name for name, values in dataset.items() if values.dtype.kind == "f" and values.size > 500
-    )
-    encoding = {name: {"zlib": True, "complevel": 4} for name in large}
+    encoding = {
+        name: {"zlib": True, "complevel": 4}
+        for name, values in dataset.items()
+        if values.dtype.kind == "f" and values.size > _WORTH_COMPRESSING
+    }
     with replacing(path) as temporary:
         stamped.to_netcdf(temporary, engine="netcdf4", encoding=encoding)
 

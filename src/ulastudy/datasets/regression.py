@@ -14,10 +14,8 @@ def regress(responses: Array, regressors: dict[str, Array]) -> Row:
     if varying and np.linalg.matrix_rank(matrix) == matrix.shape[1]:
         bounded = np.where(np.isfinite(responses), responses, np.nan)
         coefficients = np.linalg.pinv(matrix) @ bounded
-        row |= dict(
-            zip(["intercept", *varying], map(Measured.resampled, coefficients), strict=True)
-        )
-        row["residual"] = float(
-            np.sqrt(np.mean((responses[:, 0] - matrix @ coefficients[:, 0]) ** 2))
-        )
+        for name, draws in zip(["intercept", *varying], coefficients, strict=True):
+            row[name] = Measured.resampled(draws)
+        residuals = responses[:, 0] - matrix @ coefficients[:, 0]
+        row["residual"] = float(np.sqrt(np.mean(residuals**2)))
     return {"cells": len(responses), "residual": np.nan} | row

@@ -39,20 +39,26 @@ class Measured(NamedTuple):
         return cls(value, max(0, value - error), value + error)
 
 
+def _holds_words(values: Iterable[object]) -> bool:
+    return any(isinstance(value, str) for value in values)
+
+
 def dataset_from(rows: Iterable[Row], dimensions: list[str]) -> xr.Dataset:
     """Numbers are NaN where no row gives them. Two rows at one point are an error.
 
     The reasons why a `Bound` does not apply gather in its variable's `not_applicable` attribute.
     """
-    flat, reasons = [], defaultdict[str, set[str]](set)
+    flat = []
+    reasons: dict[str, set[str]] = defaultdict(set)
     for row in rows:
-        flat.append(dict(row))
+        plain = dict(row)
         for name, value in row.items():
             if isinstance(value, Measured):
-                flat[-1] |= dict(zip((name, f"{name}_low", f"{name}_high"), value, strict=True))
+                plain[name], plain[f"{name}_low"], plain[f"{name}_high"] = value
             elif isinstance(value, Bound):
-                flat[-1][name] = value.value
+                plain[name] = value.value
                 reasons[name] |= {value.reason} - {""}
+        flat.append(plain)
     table = pd.DataFrame(flat, columns=None if flat else dimensions)
     repeated = table.loc[table.duplicated(dimensions), dimensions]
     if len(repeated):
@@ -61,17 +67,21 @@ def dataset_from(rows: Iterable[Row], dimensions: list[str]) -> xr.Dataset:
     axes = {}
     for name in dimensions:
         seen = table[name].unique().tolist()
-        words = any(isinstance(value, str) for value in seen)
-        axes[name] = np.array(seen if words else sorted(seen))
+        axes[name] = np.array(seen if _holds_words(seen) else sorted(seen))
     at = tuple(pd.Index(axis).get_indexer(table[name]) for name, axis in axes.items())
+    shape = [len(axis) for axis in axes.values()]
     dataset = xr.Dataset(coords=axes)
     for name, column in table.drop(columns=dimensions).items():
-        words = any(isinstance(value, str) for value in column)
-        blank = (Status.NOT_RUN.value if "status" in name else "") if words else np.nan
-        values = np.full([len(axis) for axis in axes.values()], blank, object if words else float)
-        values[at] = [str(value) for value in column.fillna(blank)] if words else column
+        if _holds_words(column):
+            blank = Status.NOT_RUN.value if "status" in name else ""
+            values = np.full(shape, blank, object)
+            values[at] = [str(value) for value in column.fillna(blank)]
+            values = values.astype(str)
+        else:
+            values = np.full(shape, np.nan)
+            values[at] = column
         notes = {"not_applicable": "; ".join(sorted(reasons[name]))} if reasons[name] else {}
-        dataset[name] = dimensions, values.astype(str) if words else values, notes
+        dataset[name] = dimensions, values, notes
     return dataset
 
 
