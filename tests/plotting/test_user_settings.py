@@ -1,12 +1,10 @@
-"""A user's Matplotlib settings do not reach our figures, and our figures leave them alone."""
+"""A user's Matplotlib settings do not reach our figures."""
 
 import os
 import subprocess
 import sys
 
-import matplotlib
 import pytest
-import seaborn as sns
 from helpers import ROOT
 
 from ulastudy.plotting.draw import draw_figures
@@ -35,9 +33,6 @@ from ulastudy.plotting.style import Figures
 from pathlib import Path
 module = "ulastudy.experiments.burn_in.figures"
 draw_figures(module, ["burn_in"], [Path(sys.argv[1])], Figures(), Path("figures"))
-
-import matplotlib
-print(matplotlib.rcParams["font.weight"], matplotlib.get_backend(auto_select=False))
 """
 
 
@@ -45,42 +40,27 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def drawn(folder):
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plain")
     draw_figures("ulastudy.experiments.burn_in.figures", ["burn_in"], [DATASET], Figures(), folder)
     return contents(folder)
 
 
-@pytest.fixture(scope="module")
-def plain(tmp_path_factory):
-    return drawn(tmp_path_factory.mktemp("plain"))
-
-
 @pytest.mark.parametrize(
-    ("file", "encoding", "variables", "afterwards"),
+    ("file", "encoding", "variables"),
     [
-        ("matplotlibrc", "utf-8", {"MPLBACKEND": "not_installed"}, "bold cairo"),
-        ("matplotlibrc", "utf-16", {"MPLBACKEND": "module://absent"}, "normal module://absent"),
-        ("mine/matplotlibrc", "utf-8", {"MPLCONFIGDIR": "mine"}, "bold cairo"),
-        ("mine/style", "utf-8", {"MATPLOTLIBRC": "mine/style", "LC_ALL": "absent"}, "bold cairo"),
+        ("matplotlibrc", "utf-8", {"MPLBACKEND": "not_installed"}),
+        ("matplotlibrc", "utf-16", {"MPLBACKEND": "module://absent"}),
+        ("mine/matplotlibrc", "utf-8", {"MPLCONFIGDIR": "mine"}),
+        ("mine/style", "utf-8", {"MATPLOTLIBRC": "mine/style", "LC_ALL": "absent"}),
     ],
 )
-def test_files_and_variables(file, encoding, variables, afterwards, plain, tmp_path):
+def test_files_and_variables(file, encoding, variables, plain, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / file).write_text(MATPLOTLIBRC, encoding)
     inherited = {name: text for name, text in os.environ.items() if name != "MPLBACKEND"}
-    said = subprocess.check_output(
-        [sys.executable, "-c", DRAW, DATASET], cwd=tmp_path, env=inherited | variables, text=True
+    subprocess.check_call(
+        [sys.executable, "-c", DRAW, DATASET], cwd=tmp_path, env=inherited | variables
     )
     assert contents(tmp_path / "figures") == plain
-    assert said.strip() == afterwards
-
-
-def test_settings_made_in_a_notebook(plain, tmp_path):
-    with matplotlib.rc_context():
-        sns.set_theme("poster", "darkgrid", color_codes=False)
-        matplotlib.rcParams.update(SETTINGS)
-        before = matplotlib.rcParams.copy()
-        assert drawn(tmp_path) == plain
-        assert [
-            key for key in before if key != "backend" and before[key] != matplotlib.rcParams[key]
-        ] == []

@@ -23,6 +23,7 @@ from ulastudy.plotting.style import Figures
 
 GREY = "0.35"
 BOUND: dict[str, Any] = {"linestyle": "--", "marker": "", "linewidth": 0.9}
+GREY_BOUND: dict[str, Any] = {"color": GREY, **BOUND}
 _MARKERS = "osD^vP<X>p"
 _PANEL_WIDTH = 0.24  # the least, in inches per point of font size
 
@@ -34,13 +35,11 @@ class Plate(NamedTuple):
 
 
 def theme(font_size: float) -> dict[str, Any]:
-    sized = (
-        "font.size axes.labelsize axes.titlesize legend.fontsize xtick.labelsize ytick.labelsize"
-    )
+    sized = ["font.size", "axes.labelsize", "axes.titlesize", "xtick.labelsize", "ytick.labelsize"]
     return {
         **sns.axes_style("ticks"),
         **sns.plotting_context("paper"),
-        **dict.fromkeys(sized.split(), font_size),
+        **dict.fromkeys([*sized, "legend.fontsize", "legend.title_fontsize"], font_size),
         "font.family": "STIXGeneral",
         "mathtext.fontset": "stix",
         **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.7),
@@ -51,7 +50,6 @@ def theme(font_size: float) -> dict[str, Any]:
         "axes.spines.right": False,
         "axes.titlelocation": "left",
         "lines.markersize": 0.45 * font_size,
-        "legend.title_fontsize": font_size,
         "legend.frameon": False,
         "pdf.fonttype": 42,  # journals refuse Type 3 fonts
         "savefig.dpi": 160,
@@ -89,24 +87,20 @@ class Canvas:
 
     def censored(self, dataset: str) -> str:
         """A sentence for captions."""
-        statuses = table_of(self.datasets[dataset], "status")
-        statuses = statuses[statuses["target"].isin(self.style.targets or list(self.targets))][
-            "status"
-        ]
+        table = table_of(self.datasets[dataset], "status")
+        statuses = table["status"][table["target"].isin(self.style.targets or list(self.targets))]
         return f"Censored, and not drawn: {(statuses != Status.OK).sum()} of {len(statuses)} cells."
 
     def panels(
         self, count: int, columns: int = 3, aspect: float = 0.9
     ) -> tuple[Figure, list[Axes]]:
         """As many side by side as stay legible at this width and font size."""
-        width, count = self.style.width, max(1, count)
-        fitting = max(1, int(width / (_PANEL_WIDTH * self.style.font_size)))
-        columns = min(columns, count, fitting)
+        width, font_size = self.style.width, self.style.font_size
+        count = max(1, count)
+        columns = min(columns, count, max(1, int(width / (_PANEL_WIDTH * font_size))))
         rows = math.ceil(count / columns)
-        height = max(
-            min(aspect * width / columns, 0.33 * self.style.font_size), 0.2 * self.style.font_size
-        )
-        figure = Figure((width, rows * height + 0.05 * self.style.font_size), layout="constrained")
+        height = np.clip(aspect * width / columns, 0.2 * font_size, 0.33 * font_size)
+        figure = Figure((width, rows * height + 0.05 * font_size), layout="constrained")
         return figure, [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
 
     def legend(self, figure: Figure, entries: Mapping[str, Mapping[str, Any]]) -> None:
@@ -123,6 +117,11 @@ class Canvas:
 
     def target_entries(self, table: pd.DataFrame) -> dict[str, Mapping[str, Any]]:
         return {self.label(name): self.look[name] for name in table["target"].unique()}
+
+    def curves(self, axes: Axes, table: pd.DataFrame, x: str, y: str) -> None:
+        """One for each target, in its own look."""
+        for target, rows in table.groupby("target", sort=False):
+            curve(axes, rows, x, y, **self.look[target])
 
     def nothing(self, reason: str) -> Plate:
         figure, (axes,) = self.panels(1, aspect=0.2)
@@ -147,16 +146,8 @@ def curve(axes: Axes, table: pd.DataFrame, x: str, y: str, **look: Any) -> None:
         return
     if len(table) == 1 and not look.get("marker"):
         look["marker"] = "_"
-    sns.lineplot(
-        table,
-        x=x,
-        y=y,
-        estimator=None,
-        ax=axes,
-        markeredgecolor=look["color"],
-        markeredgewidth=0.6,
-        **look,
-    )
+    edge = {"markeredgecolor": look["color"], "markeredgewidth": 0.6}
+    sns.lineplot(table, x=x, y=y, estimator=None, ax=axes, **edge, **look)
     if f"{y}_low" in table:
         band = table[x], table[f"{y}_low"], table[f"{y}_high"]
         if len(table) == 1:
@@ -205,17 +196,14 @@ def nearest(table: pd.DataFrame, column: str, wanted: float | None) -> pd.DataFr
     if wanted is None:
         counts = table[column].value_counts().sort_index(ascending=column != "d")
         wanted = counts.idxmax()
-    distance = (
-        np.abs(np.log((table[column] + 1e-300) / (wanted + 1e-300))) + 1e-9 * table[column].rank()
-    )
+    ratio = (table[column] + 1e-300) / (wanted + 1e-300)  # so that 0 is nearest to 0
+    distance = np.abs(np.log(ratio)) + 1e-9 * table[column].rank()  # of two, the smaller wins
     return table[distance == distance.groupby(table["target"]).transform("min")]
 
 
 def values_of(column: pd.Series) -> str:
     """For captions: one value, two, or a range."""
     values = sorted(column.dropna().unique())
-    return (
-        " or ".join(f"{v:.6g}" for v in values)
-        if len(values) < 3
-        else f"{values[0]:.6g} to {values[-1]:.6g}"
-    )
+    if len(values) < 3:
+        return " or ".join(f"{value:.6g}" for value in values)
+    return f"{values[0]:.6g} to {values[-1]:.6g}"

@@ -1,14 +1,17 @@
 """Drawing an experiment's figures into a folder."""
 
 import json
+import os
 from collections.abc import Iterable
+from contextlib import chdir
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ulastudy.common.storage import replacing, write_text
 from ulastudy.datasets.netcdf import read_datasets, write_csv
-from ulastudy.plotting.defaults import matplotlib_defaults
 from ulastudy.plotting.style import Figures
 
 if TYPE_CHECKING:
@@ -21,15 +24,27 @@ def draw_figures(
     """Each figure is the function of its name in `module`. It needs only the datasets' files."""
     datasets = read_datasets(files)
     targets = json.loads(next(iter(datasets.values())).attrs["study"])["targets"]
-    with matplotlib_defaults():
-        import matplotlib
+    matplotlib = _matplotlib_as_shipped()
+    from ulastudy.plotting.canvas import Canvas, theme
 
-        from ulastudy.plotting.canvas import Canvas, theme
-
-        matplotlib.rcParams.update(theme(style.font_size))  # type: ignore[arg-type]
-        canvas = Canvas(datasets, style, targets)
+    matplotlib.rcdefaults()  # in case something imported it earlier
+    canvas = Canvas(datasets, style, targets)
+    with matplotlib.rc_context(theme(style.font_size)):
         for name in names:
             _save(getattr(import_module(module), name)(canvas), folder / name)
+
+
+def _matplotlib_as_shipped() -> ModuleType:
+    """Without the settings that the user keeps for figures of their own.
+
+    A plain import fails on an unknown MPLBACKEND, or on a matplotlibrc that is not UTF-8. The one
+    in the working folder hides all others, so the import happens beside Matplotlib's own.
+    """
+    os.environ.pop("MPLBACKEND", None)
+    package = find_spec("matplotlib")
+    assert package is not None
+    with chdir(Path(str(package.origin)).with_name("mpl-data")):
+        return import_module("matplotlib")
 
 
 def _save(plate: "Plate", stem: Path) -> None:
