@@ -4,16 +4,12 @@ import pandas as pd
 import seaborn as sns
 
 from ulastudy.experiments.covariance.kept_moments import NO_MOMENTS
-from ulastudy.plotting.canvas import BOUND, GREY, Canvas, Plate, curve, finish, values_of
+from ulastudy.plotting.canvas import GREY_BOUND, Canvas, Plate, curve, finish, values_of
 
+_FLUCTUATION = r"$\alpha\,\|{0}\Sigma-\mathrm{{E}}{0}\Sigma\|$"
 _PANELS = [
-    ("ula", "fluctuation", "(a) Theorem 1", r"$\alpha\,\|\hat\Sigma-\mathrm{E}\hat\Sigma\|$"),
-    (
-        "ep",
-        "fluctuation",
-        "(b) Proposition 15",
-        r"$\alpha\,\|\tilde\Sigma-\mathrm{E}\tilde\Sigma\|$",
-    ),
+    ("ula", "fluctuation", "(a) Theorem 1", _FLUCTUATION.format(r"\hat")),
+    ("ep", "fluctuation", "(b) Proposition 15", _FLUCTUATION.format(r"\tilde")),
     ("ula", "mean_term", "(c) Proposition 13", r"$\alpha\,\times$ mean term"),
     ("ula", "second_moment", "(d) Proposition 14", r"$\alpha\,\times$ second-moment term"),
 ]
@@ -31,32 +27,24 @@ def concentration(canvas: Canvas) -> Plate:
     for axes, (estimator, term, title, label) in zip(panels, _PANELS, strict=True):
         rows = table[table["estimator"] == estimator]
         if term in rows:
-            scaled = {
-                f"scaled{end}": rows[term + end] * rows["alpha"]
-                for end in ("", "_low", "_high", "_bound")
-            }
+            ends = "", "_low", "_high", "_bound"
+            scaled = {f"scaled{end}": rows[term + end] * rows["alpha"] for end in ends}
             rows = rows[[*cell, "estimator", "draws", "load"]].assign(term=term, **scaled)
-            drawn.append(rows := rows.dropna(subset="scaled"))
+            rows = rows.dropna(subset="scaled")
+            drawn.append(rows)
             for target, own in rows.groupby("target", sort=False):
                 look = canvas.look[target]
-                axes.vlines(
-                    own["load"],
-                    own["scaled_low"],
-                    own["scaled_high"],
-                    color=look["color"],
-                    linewidth=0.5,
-                )
+                bars = own["load"], own["scaled_low"], own["scaled_high"]
+                axes.vlines(*bars, color=look["color"], linewidth=0.5)
                 sns.scatterplot(own, x="load", y="scaled", ax=axes, s=7, linewidth=0, **look)
             # Times α, a bound depends on d and the load alone, so cells share its curve.
             for _, own in rows.groupby("d"):
-                curve(axes, own, "load", "scaled_bound", color=GREY, **BOUND)
-        finish(
-            axes, title, r"$d/(\alpha\eta n)$" if estimator == "ula" else "$d/N$", label, log="xy"
-        )
-    points = {
-        name: {**look, "linestyle": ""} for name, look in canvas.target_entries(table).items()
-    }
-    canvas.legend(figure, points | {"bound, for each $d$": {"color": GREY, **BOUND}})
+                curve(axes, own, "load", "scaled_bound", **GREY_BOUND)
+        load = r"$d/(\alpha\eta n)$" if estimator == "ula" else "$d/N$"
+        finish(axes, title, load, label, log="xy")
+    lines = canvas.target_entries(table)
+    points = {name: {**look, "linestyle": ""} for name, look in lines.items()}
+    canvas.legend(figure, points | {"bound, for each $d$": GREY_BOUND})
     caption = (
         "Fluctuations for runs of at least d independent draws, if there are any. "
         f"The {values_of(1 - table['delta'])} quantile of each fluctuation, at the "

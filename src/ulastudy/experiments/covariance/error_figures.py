@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
@@ -32,13 +31,9 @@ _SHARED = (
     " Where cells with different ε share a step size, they estimate the same errors: a point may "
     "come from any of them, and may have more replicates than stated."
 )
-_STAR = {
-    "marker": "*",
-    "markersize": 9,
-    "linestyle": "",
-    "markeredgecolor": "black",
-    "markeredgewidth": 0.5,
-}
+_QUANTILE = r"$1-\delta$ quantile of the error"
+_STAR: dict[str, Any] = {"color": "gold", "marker": "*", "markersize": 9, "linestyle": ""}
+_STAR |= {"markeredgecolor": "black", "markeredgewidth": 0.5}
 
 
 class _View(NamedTuple):
@@ -59,9 +54,8 @@ def _near(points: pd.DataFrame, epsilon: float) -> pd.DataFrame:
     close = points[points["error"] < 4 * epsilon]
     if close.empty:
         return points
-    return points[
-        (points["draws"] >= close["draws"].min()) & (points["m"] >= close["m"].min() // 2)
-    ]
+    large_enough = points["draws"] >= close["draws"].min()
+    return points[large_enough & (points["m"] >= close["m"].min() // 2)]
 
 
 def _whole_grids(points: pd.DataFrame) -> list[pd.DataFrame]:
@@ -101,10 +95,9 @@ def _views(canvas: Canvas) -> Iterator[_View]:
                 estimator=name, draws=points[size], gradients=cost, **errors
             )
             title = heading(cell["target"], rf"$d$ = {cell['d']}, $\eta$ = {cell['eta']:.3g}")
-            epsilon, burn_in, cheapest = (
-                cell.get(key, math.nan)
-                for key in ("epsilon_absolute", f"m_{name}", f"{size}_{name}")
-            )
+            epsilon = cell.get("epsilon_absolute", math.nan)
+            burn_in = cell.get(f"m_{name}", math.nan)
+            cheapest = cell.get(f"{size}_{name}", math.nan)
             whole = _whole_grids(points)
             counts = pd.concat([points, readings])["replicates"]
             shared = len(whole) > 1 or counts.nunique() > 1
@@ -129,24 +122,22 @@ def error_budget(canvas: Canvas) -> Plate:
     if not views:
         return canvas.nothing(_NOTHING)
     figure, panels = canvas.panels(len(views) // 2)
-    look, drawn = looks(list(ESTIMATORS)), []
+    look = looks(list(ESTIMATORS))
     short = {"color": look["ep"]["color"], "linestyle": ":", "marker": ""}
+    level: dict[str, Any] = {"color": GREY, "linewidth": 0.6}
+    drawn = []
     for k, view in enumerate(views):
-        axes, own = panels[k // 2], look[view.estimator]
+        axes = panels[k // 2]  # a target's two estimators share a panel
         drawn.append(_at_burn_in(view.points, view.burn_in))
-        curve(axes, drawn[-1], "gradients", "error", **own)
+        curve(axes, drawn[-1], "gradients", "error", **look[view.estimator])
         if view.estimator == "ep" and view.burn_in >= 3:
             drawn.append(_at_burn_in(view.points, view.burn_in // 2))
             curve(axes, drawn[-1], "gradients", "error", **short)
         if not math.isnan(view.epsilon):
-            axes.axhline(view.epsilon, color=GREY, linewidth=0.6)
-        finish(axes, view.title, "gradients", r"$1-\delta$ quantile of the error", log="xy")
+            axes.axhline(view.epsilon, **level)
+        finish(axes, view.title, "gradients", _QUANTILE, log="xy")
     entries = {label: look[name] for name, label in ESTIMATORS.items()}
-    entries |= {
-        "parallel, half the burn-in": short,
-        r"$\varepsilon$": {"color": GREY, "linewidth": 0.6},
-    }
-    canvas.legend(figure, entries)
+    canvas.legend(figure, entries | {"parallel, half the burn-in": short, r"$\varepsilon$": level})
     data = pd.concat(drawn)
     caption = (
         "Operator-norm error against gradients spent, as n or N grows at the first burn-in on the "
@@ -167,20 +158,17 @@ def _edges(centres: Array) -> Array:
 def _plane(figure: Figure, axes: Axes, view: _View) -> None:
     plane = view.points.pivot(index="m", columns="draws", values="error")
     steps, sizes = plane.index.to_numpy() + 1, plane.columns.to_numpy()
-    middle = (
-        math.sqrt(np.nanmin(plane) * np.nanmax(plane)) if math.isnan(view.epsilon) else view.epsilon
-    )
-    colours = {
-        "cmap": sns.color_palette("vlag", as_cmap=True),
-        "norm": LogNorm(middle / 3, middle * 3),
-    }
+    middle = view.epsilon
+    if math.isnan(middle):
+        middle = math.sqrt(np.nanmin(plane) * np.nanmax(plane))
+    colours: dict[str, Any] = {"cmap": "vlag", "norm": LogNorm(middle / 3, middle * 3)}
     mesh = axes.pcolormesh(_edges(sizes), _edges(steps), plane, rasterized=True, **colours)
     bar = figure.colorbar(mesh, extend="both", ticks=middle * np.array([0.5, 1, 2]), format="%.2g")
     bar.minorticks_off()
-    bar.set_label(r"$1-\delta$ quantile of the error")
+    bar.set_label(_QUANTILE)
     if min(plane.shape) > 1 and np.nanmin(plane) < view.epsilon < np.nanmax(plane):
         axes.contour(sizes, steps, plane, [view.epsilon], colors="black", linewidths=0.8)
-    axes.plot(view.size, view.burn_in + 1, color="gold", **_STAR)  # type: ignore[arg-type]
+    axes.plot(view.size, view.burn_in + 1, **_STAR)
     size = f"${SIZE_NAME[view.estimator]}$ ({ESTIMATORS[view.estimator]})"
     finish(axes, view.title, size, "$m+1$", log="xy")
 
@@ -196,9 +184,7 @@ def error_planes(canvas: Canvas) -> Plate:
         else:
             _plane(figure, axes, view)
     contour = {"color": "black", "linewidth": 0.8}
-    canvas.legend(
-        figure, {r"error $=\varepsilon$": contour, "cheapest point": {"color": "gold", **_STAR}}
-    )
+    canvas.legend(figure, {r"error $=\varepsilon$": contour, "cheapest point": _STAR})
     data = pd.concat(view.points for view in views)
     caption = (
         "The error's 1 − δ quantile over burn-in and sample size; blue is below ε. The star is the "

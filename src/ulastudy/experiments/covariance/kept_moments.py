@@ -27,12 +27,15 @@ POINT_VARIABLES: Meanings = {
     "draws": "iterates n kept by one chain, or number N of parallel chains",
     "fluctuation": ("1 − δ quantile of ‖estimate − E estimate‖", "x²"),
 }
+ONE_CHAIN, PARALLEL = "estimator == 'ula'", "estimator == 'ep'"  # the cases of a claim
+_LEAST_EXCEEDANCES = 3  # replicates expected beyond a quantile; with fewer, there is often none
 _PLACE = ["target", "d", "eta", "estimator"]
 
 
 def dataset_of_points(rows: Iterable[Row]) -> xr.Dataset:
     """Cells with different ε may share an η, so `point` counts on through all of them."""
-    numbered, counts = [], Counter[tuple[object, ...]]()
+    numbered = []
+    counts: Counter[tuple[object, ...]] = Counter()
     for row in rows:
         place = tuple(row[name] for name in _PLACE)
         numbered.append(row | {"point": counts[place]})
@@ -70,23 +73,21 @@ class KeptPoint:
 
     def resolvable(self, delta: float) -> float:
         """δ, or the least tail probability that so few replicates can estimate."""
-        return max(delta, 3 / len(self.means))
+        return max(delta, _LEAST_EXCEEDANCES / len(self.means))
 
     @cached_property
     def expectation(self) -> Array:
         """Of the estimate: exact on a Gaussian, else the mean over replicates."""
         if law := self.dynamics.exact_law:
-            return (law.expected_single if self.single else law.expected_parallel)(
-                self.burn_in, self.size
-            )
+            expected = law.expected_single if self.single else law.expected_parallel
+            return expected(self.burn_in, self.size)
         return np.asarray(self.covariances.mean(axis=0))
 
     def fluctuation(self, delta: float) -> Measured:
         """The 1 − δ quantile of the last term of (4)."""
-        exact = self.dynamics.exact_law
-        return norm_quantile(
-            self.covariances - self.expectation if exact else centred(self.covariances), delta
-        )
+        if self.dynamics.exact_law:
+            return norm_quantile(self.covariances - self.expectation, delta)
+        return norm_quantile(centred(self.covariances), delta)
 
     def fluctuation_bound(self, delta: float) -> Bound:
         """Theorem 1 or Proposition 15, at a total failure probability of δ."""
@@ -110,10 +111,11 @@ class KeptPoint:
 
 def kept_points(comparison: Comparison, store: Store, longest_burn_in: bool) -> Iterator[KeptPoint]:
     """At the longest burn-in, or at one that still leaves a bias. Diverged arms are left out."""
-    cell, d = comparison.cell, comparison.cell.subject.d
+    cell, pilot = comparison.cell, comparison.pilot
     if not cell.kept_replicates:
         return
-    pilot, (rows, columns) = comparison.pilot, np.triu_indices(d)
+    d = cell.subject.d
+    rows, columns = np.triu_indices(d)
     dynamics = cell.dynamics(pilot.reference.result(store), pilot.plan(store).step_size)
     for arm, jobs in comparison.shards.items():
         shards = [store.arrays(job) for job in jobs]

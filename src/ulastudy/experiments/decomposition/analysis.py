@@ -9,26 +9,22 @@ from ulastudy.datasets.claims import Claims, Statement
 from ulastudy.datasets.tidy import Measured, Row
 from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
+from ulastudy.experiments.covariance import kept_moments
 from ulastudy.experiments.covariance.jobs import Comparison
-from ulastudy.experiments.covariance.kept_moments import (
-    POINT_VARIABLES,
-    dataset_of_points,
-    kept_points,
-    norm_quantile,
-)
+from ulastudy.experiments.covariance.kept_moments import ONE_CHAIN, PARALLEL, norm_quantile
 from ulastudy.experiments.decomposition.settings import Decomposition
 from ulastudy.runner.store import Store
 from ulastudy.theory import paper_a
 
-_ULA, _EP = "estimator == 'ula'", "estimator == 'ep'"
+_START_UP = "non-stationarity bias"
 _STATEMENTS = [
     Statement("Equation (4)", "error, against the sum of its three terms", "error"),
     Statement("Equation (4), first term", "discretisation bias", "discretisation"),
-    Statement("Equation (4), second term, one chain", "non-stationarity bias", "start_up", _ULA),
-    Statement("Equation (4), second term, parallel", "non-stationarity bias", "start_up", _EP),
+    Statement("Equation (4), second term, one chain", _START_UP, "start_up", ONE_CHAIN),
+    Statement("Equation (4), second term, parallel", _START_UP, "start_up", PARALLEL),
 ]
 _VARIABLES: Meanings = {
-    **POINT_VARIABLES,
+    **kept_moments.POINT_VARIABLES,
     "discretisation": ("‖Cov π_η − Cov π‖", "x²"),
     "start_up": ("‖E estimate − Cov π_η‖", "x²"),
     "noise_floor": ("95% bound on the Monte Carlo error of start_up", "x²"),
@@ -38,7 +34,8 @@ _VARIABLES: Meanings = {
 
 
 def datasets(section: Decomposition, cells: list[Comparison], store: Store) -> Named:
-    yield "decomposition", dataset_of_points(row for cell in cells for row in _rows(cell, store))
+    rows = (row for comparison in cells for row in _rows(comparison, store))
+    yield "decomposition", kept_moments.dataset_of_points(rows)
 
 
 def _rows(comparison: Comparison, store: Store) -> Iterator[Row]:
@@ -47,8 +44,8 @@ def _rows(comparison: Comparison, store: Store) -> Iterator[Row]:
     if plan.bias_matrix is None:
         return
     stationary = reference.covariance + plan.bias_matrix
-    for point in kept_points(comparison, store, longest_burn_in=False):
-        setting, floor = point.setting, 0.0
+    for point in kept_moments.kept_points(comparison, store, longest_burn_in=False):
+        floor = 0.0
         if not point.dynamics.exact_law:
             sampling = noise_floor(point.covariances, cell.stream("noise floor").generator)
             floor = sampling + plan.bias_error + reference.error
@@ -59,9 +56,9 @@ def _rows(comparison: Comparison, store: Store) -> Iterator[Row]:
         yield point.row() | {
             "delta": delta,
             "discretisation": Measured.within(plan.bias, plan.bias_error),
-            "discretisation_bound": paper_a.discretisation_bias(setting),
+            "discretisation_bound": paper_a.discretisation_bias(point.setting),
             "start_up": Measured.within(start_up, floor),
-            "start_up_bound": bound(setting, point.burn_in, point.size),
+            "start_up_bound": bound(point.setting, point.burn_in, point.size),
             "noise_floor": floor or np.nan,
             "fluctuation": fluctuation,
             "fluctuation_bound": point.fluctuation_bound(delta),

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from ulastudy.complexity.cell import ESTIMATORS
+from ulastudy.complexity.cell import ESTIMATORS, SIZE_NAME
 from ulastudy.experiments.covariance.kept_moments import NO_MOMENTS
 from ulastudy.plotting.canvas import (
     BOUND,
@@ -32,7 +32,8 @@ def decomposition(canvas: Canvas) -> Plate:
     has_epsilon = "epsilon" in table and table["epsilon"].notna().all()
     if has_epsilon:  # cells with different ε may share the η, and a curve shows one cell
         table = nearest(table, "epsilon", canvas.style.epsilon)
-    look, floor = looks(list(_TERMS)), {"color": GREY, "linestyle": ":", "marker": ""}
+    look = looks(list(_TERMS))
+    floor = {"color": GREY, "linestyle": ":", "marker": ""}
     views = list(product(table["target"].unique(), ESTIMATORS))
     figure, panels = canvas.panels(len(views), columns=2, aspect=0.55)
     for axes, (target, estimator) in zip(panels, views, strict=True):
@@ -43,11 +44,11 @@ def decomposition(canvas: Canvas) -> Plate:
             curve(axes, visible, "draws", term, **look[term])
             curve(axes, rows, "draws", f"{term}_bound", color=look[term]["color"], **BOUND)
         curve(axes, rows, "draws", "noise_floor", **floor)
-        d, burn_in = values_of(rows["d"]), values_of(rows["m"])
-        place = rf"$d$ = {d}, $\eta$ = {rows['eta'].max():.3g}, $m$ = {burn_in}"
+        place = rf"$d$ = {values_of(rows['d'])}, $\eta$ = {rows['eta'].max():.3g}"
+        place += f", $m$ = {values_of(rows['m'])}"
         if has_epsilon:
             place += rf", $\varepsilon$ = {values_of(rows['epsilon'])}"
-        size = f"${'n' if estimator == 'ula' else 'N'}$ ({ESTIMATORS[estimator]})"
+        size = f"${SIZE_NAME[estimator]}$ ({ESTIMATORS[estimator]})"
         finish(axes, heading(target, place), size, "operator norm", log="xy")
     entries = {label: look[term] for term, label in _TERMS.items()}
     canvas.legend(figure, entries | {"bound": {"color": GREY, **BOUND}, "noise floor": floor})

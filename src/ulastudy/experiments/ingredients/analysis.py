@@ -22,6 +22,8 @@ from ulastudy.theory.gaussian import GaussianChain
 from ulastudy.theory.grid_chain import GridChain, GridLaw, gibbs_law
 
 _RESOLUTION = 1e-5  # of a W₂ distance, in units of 1/√α; smaller ones are rounding
+_REACH = 12  # of a grid beyond the start, in units of 1/√α; the mass farther out is below 10⁻³⁰
+_SPACING = 0.1  # of its points, in units of 1/√β, the narrowest that a law can be
 _VARIABLES: Meanings = {
     "eta_beta": "step size, as ηβ",
     "offset": "every coordinate of x₀ − x*, in units of 1/√α",
@@ -59,6 +61,12 @@ class _Law(NamedTuple):
         return float(self.variance.sum() + self.mean @ self.mean)
 
 
+def _both_forms(where: str, quantity: str, name: str) -> Iterator[Statement]:
+    yield Statement(f"Proposition 9(2), corrected{where}", quantity, name)
+    printed = f"{name}_printed_bound"
+    yield Statement(f"Proposition 9(2), as printed{where}", quantity, name, bound=printed)
+
+
 _STATEMENTS = [
     Statement("Proposition 4", "LSI constant of the kept iterates", "joint_constant"),
     Statement("Lemma 5", "log MGF of a quadratic form", "lemma5"),
@@ -68,20 +76,8 @@ _STATEMENTS = [
     Statement("Proposition 8(2)", "second moment of π_η", "stationary_moment"),
     Statement("Proposition 8(3)", "second moment of X_i", "iterate_moment"),
     Statement("Proposition 9(1)", "W₂(π_η, π)", "target_distance"),
-    Statement("Proposition 9(2), corrected", "W₂(X_i, π_η)", "iterate_distance"),
-    Statement(
-        "Proposition 9(2), as printed",
-        "W₂(X_i, π_η)",
-        "iterate_distance",
-        bound="iterate_distance_printed_bound",
-    ),
-    Statement("Proposition 9(2), corrected, at E3", "W₂(X₁, π_η)", "counterexample"),
-    Statement(
-        "Proposition 9(2), as printed, at E3",
-        "W₂(X₁, π_η)",
-        "counterexample",
-        bound="counterexample_printed_bound",
-    ),
+    *_both_forms("", "W₂(X_i, π_η)", "iterate_distance"),
+    *_both_forms(", at E3", "W₂(X₁, π_η)", "counterexample"),
     Statement("Lemma 10(a)", "difference of second-moment matrices", "lemma10a"),
     Statement("Lemma 10(b)", "difference of covariances", "lemma10b"),
     Statement("Lemma 11", "depth claimed for a parabola, against its true depth", "lemma11"),
@@ -91,53 +87,52 @@ _STATEMENTS = [
 
 def datasets(section: Ingredients, subjects: list[Subject], store: Store) -> Named:
     rows = (
-        {"target": subject.name, "d": subject.d, "eta_beta": fraction, "offset": offset} | row
+        {"target": subject.name, "d": subject.d, "eta_beta": eta_beta, "offset": offset} | row
         for subject in subjects
-        for fraction, offset in product(section.eta_beta, section.offset)
-        for row in _rows(subject, fraction, offset, list(section.steps))
+        for eta_beta, offset in product(section.eta_beta, section.offset)
+        for row in _rows(subject, eta_beta, offset, list(section.steps))
     )
     measured = dataset_from(rows, ["target", "d", "eta_beta", "offset", "step"])
-    yield "ingredients", xr.merge([measured, _counterexample(), _algebra()])
+    yield "ingredients", xr.merge([measured, _counterexample(), dataset_from(_algebra(), ["case"])])
 
 
 def _gaussian_laws(chain: GaussianChain, steps: list[int]) -> list[_Law]:
     zero = np.zeros(len(chain.precisions))
-    return [
-        _Law(zero, 1 / chain.precisions, chain.wasserstein_to_target),
-        _Law(zero, chain.stationary_variance, 0),
-        *(
-            _Law(chain.mean(i), chain.variance(i), chain.wasserstein_to_stationary(i))
-            for i in steps
-        ),
-    ]
+    exact = _Law(zero, 1 / chain.precisions, chain.wasserstein_to_target)
+    stationary = _Law(zero, chain.stationary_variance, 0)
+    laws = [exact, stationary]
+    for i in steps:
+        laws.append(_Law(chain.mean(i), chain.variance(i), chain.wasserstein_to_stationary(i)))
+    return laws
 
 
 def _product_laws(subject: Subject, step_size: float, start: float, steps: list[int]) -> list[_Law]:
-    line, ones = subject.target.factor, np.ones(subject.d)
+    line, d = subject.target.factor, subject.d
     assert line is not None
-    chain = GridChain(line.gradient, step_size, start + 12 / line.alpha**0.5, 0.1 / line.beta**0.5)
+    reach = start + _REACH / line.alpha**0.5
+    chain = GridChain(line.gradient, step_size, reach, _SPACING / line.beta**0.5)
     stationary = chain.stationary()
 
     def repeated(law: GridLaw) -> _Law:
-        distance = math.sqrt(subject.d) * law.wasserstein(stationary)
-        return _Law(
-            law.masses @ law.points * ones, law.variance * ones, distance, subject.d * law.blur
-        )
+        mean, variance = np.full(d, law.masses @ law.points), np.full(d, law.variance)
+        return _Law(mean, variance, math.sqrt(d) * law.wasserstein(stationary), d * law.blur)
 
     laws = gibbs_law(line.potential, chain.points), stationary, *chain.iterates(start, steps)
     return [repeated(law) for law in laws]
 
 
-def _rows(subject: Subject, fraction: float, offset: float, steps: list[int]) -> Iterator[Row]:
+def _rows(subject: Subject, eta_beta: float, offset: float, steps: list[int]) -> Iterator[Row]:
     target, d = subject.target, subject.d
-    step_size, start = fraction / target.beta, offset / math.sqrt(target.alpha)
+    step_size = eta_beta / target.beta
+    start = offset / math.sqrt(target.alpha)
     setting = paper_a.Setting(target.alpha, target.beta, d, step_size, d * start**2)
     chain = None
     if target.precisions is not None:
         chain = GaussianChain(target.precisions, step_size, np.full(d, start))
-    exact, stationary, *iterates = (
-        _gaussian_laws(chain, steps) if chain else _product_laws(subject, step_size, start, steps)
-    )
+        laws = _gaussian_laws(chain, steps)
+    else:
+        laws = _product_laws(subject, step_size, start, steps)
+    exact, stationary, *iterates = laws
     for step, law in zip(steps, iterates, strict=True):
         row = {
             "step": step,
@@ -185,38 +180,33 @@ def _distance_checks(setting: paper_a.Setting, step: int, law: _Law, stationary:
 
 def _counterexample() -> xr.Dataset:
     """E3: one step from far on the steep side of a skewed target."""
-    target, step_size, start = Skewed(alpha=1, beta=4).build(1), 0.001, -10.0
-    chain = GridChain(target.gradient, step_size, reach=12, spacing=0.02)
-    setting = paper_a.Setting(target.alpha, target.beta, 1, step_size, start**2)
-    return xr.Dataset(
-        {
-            "counterexample": chain.iterates(start, [1])[0].wasserstein(chain.stationary()),
-            "counterexample_bound": paper_a.proposition9_iterate(setting, 1).value,
-            "counterexample_printed_bound": paper_a.proposition9_iterate_as_printed(
-                setting, 1
-            ).value,
-        }
-    )
+    target = Skewed(alpha=1, beta=4).build(1)
+    start = -10.0
+    setting = paper_a.Setting(target.alpha, target.beta, 1, step_size=0.001, start_moment=start**2)
+    chain = GridChain(target.gradient, setting.step_size, reach=12, spacing=0.02)
+    values = {
+        "counterexample": chain.iterates(start, [1])[0].wasserstein(chain.stationary()),
+        "counterexample_bound": paper_a.proposition9_iterate(setting, 1).value,
+        "counterexample_printed_bound": paper_a.proposition9_iterate_as_printed(setting, 1).value,
+    }
+    return xr.Dataset(values)
 
 
-def _algebra() -> xr.Dataset:
+def _algebra() -> Iterator[Row]:
     """Lemmas 5, 11 and 12, each on a small table of arguments."""
-    rows = []
     for case, (a, b, c) in enumerate(product((0.1, 1.0, 10.0), repeat=3)):
-        weight, best = a / (2 * a + b), min(c, b / (2 * a))
+        weight = a / (2 * a + b)
+        best = min(c, b / (2 * a))
         threshold = paper_a.lemma12(a, b, c, delta=0.05)
-        rows.append(
-            {
-                "case": case,
-                "lemma5": -math.log1p(-2 * weight) / 2,  # log E exp(tY²) for Y ~ N(0, 1)
-                "lemma5_bound": paper_a.lemma5(1, weight, 1, 1),
-                "lemma11": -paper_a.lemma11(a, b, c),  # negated, so that both sides are positive
-                "lemma11_bound": b * best - a * best**2,
-                "lemma12": math.exp(c - min(a * threshold**2, b * threshold)),
-                "lemma12_bound": 0.05,
-            }
-        )
-    return dataset_from(rows, ["case"])
+        yield {
+            "case": case,
+            "lemma5": -math.log1p(-2 * weight) / 2,  # log E exp(tY²) for Y ~ N(0, 1)
+            "lemma5_bound": paper_a.lemma5(1, weight, 1, 1),
+            "lemma11": -paper_a.lemma11(a, b, c),  # negated, so that both sides are positive
+            "lemma11_bound": b * best - a * best**2,
+            "lemma12": math.exp(c - min(a * threshold**2, b * threshold)),
+            "lemma12_bound": 0.05,
+        }
 
 
 ANALYSIS = Analysis(datasets, _VARIABLES, [Claims("A", "ingredients", _STATEMENTS)])

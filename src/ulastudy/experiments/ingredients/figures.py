@@ -1,8 +1,6 @@
 """How close each of Paper A's ingredients comes to its bound."""
 
-import pandas as pd
-
-from ulastudy.plotting.canvas import BOUND, GREY, Canvas, Plate, curve, finish, nearest, values_of
+from ulastudy.plotting.canvas import GREY_BOUND, Canvas, Plate, finish, nearest, values_of
 
 _PANELS = {
     "joint_constant": "(a) Prop. 4: joint LSI constant",
@@ -21,19 +19,16 @@ def ingredients(canvas: Canvas) -> Plate:
     table = nearest(nearest(table, "d", canvas.style.d), "eta_beta", 0.1)
     table = table[table["offset"] == table["offset"].max()]
     figure, panels = canvas.panels(len(_PANELS), aspect=0.8)
-    ratios = pd.DataFrame(
-        {name: table[name] / table[f"{name}_bound"] for name in _PANELS if name in table}
-    )
-    data = table[["target", "d", "eta_beta", "offset", "step", "time"]].join(ratios)
+    ratios = {name: table[name] / table[f"{name}_bound"] for name in _PANELS if name in table}
+    data = table[["target", "d", "eta_beta", "offset", "step", "time"]].assign(**ratios)
     for axes, (name, title) in zip(panels, _PANELS.items(), strict=True):
         if name in ratios:
-            for target, rows in data.groupby("target", sort=False):
-                curve(axes, rows, "time", name, **canvas.look[target])
-            axes.axhline(1, color=GREY, **BOUND)
+            canvas.curves(axes, data, "time", name)
+            axes.axhline(1, **GREY_BOUND)
         steps = "n" if name in {"joint_constant", "lemma7"} else "i"
         finish(axes, title, rf"$\alpha\eta {steps}$", "exact / bound", log="x")
         axes.set_ylim(bottom=0)
-    canvas.legend(figure, canvas.target_entries(table) | {"bound": {"color": GREY, **BOUND}})
+    canvas.legend(figure, canvas.target_entries(table) | {"bound": GREY_BOUND})
     found = canvas.datasets["ingredients"]
     caption = (
         f"Exact quantities over their bounds, at d = {values_of(table['d'])}, ηβ = "

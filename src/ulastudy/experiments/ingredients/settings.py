@@ -36,14 +36,13 @@ class Ingredients(TargetExperiment):
 
     def objection(self, design: Design, name: str) -> str:
         family = design.targets[name]
-        target, gaussian = family.example, family.example.precisions is not None
+        target = family.example
+        gaussian = target.precisions is not None
         known = (gaussian or target.factor is not None) and family.exact_gradient
+        mend = "use a Gaussian or product target with exact gradients"
         return unmet(
             strongly_convex(family),
-            (
-                known,
-                "its laws are not known; use a Gaussian or product target with exact gradients",
-            ),
+            (known, f"its laws are not known; {mend}"),
             (gaussian or target.beta <= _STIFFEST * target.alpha, "a grid needs β/α ≤ 10⁴"),
             from_the_mode(family),
         )

@@ -15,7 +15,7 @@ from ulastudy.experiments.analysis import Analysis, Named, span
 from ulastudy.experiments.tails import tightness
 from ulastudy.experiments.tails.jobs import TailCell
 from ulastudy.experiments.tails.radius_sample import RadiusSample
-from ulastudy.experiments.tails.settings import Tails
+from ulastudy.experiments.tails.settings import LEAST_EXCEEDANCES, Tails
 from ulastudy.runner.store import Store
 from ulastudy.theory.bound import Bound
 from ulastudy.theory.paper_b import SubExponential, SubGaussian
@@ -25,15 +25,10 @@ _WEIGHTS = 0.25, 0.5, 1.0, 2.0  # λ, in the unit `lambda_unit`
 
 _GAUSSIAN, _EXPONENTIAL = "tail == 'sub-Gaussian'", "tail == 'sub-exponential'"
 _EXACT, _NOISY = " and variance_proxy == 0", " and variance_proxy > 0"
+_RECURSION = "lyapunov_recursion_bound"
 _STATEMENTS = [
     Statement("Theorem 4.1", "radius of π_η", "radius_stationary", _GAUSSIAN + _EXACT),
-    Statement(
-        "Equation (4.1)",
-        "log EΦ after one more step",
-        "lyapunov",
-        _GAUSSIAN,
-        "lyapunov_recursion_bound",
-    ),
+    Statement("Equation (4.1)", "log EΦ after one more step", "lyapunov", _GAUSSIAN, _RECURSION),
     Statement("Equation (4.2)", "log EΦ under π_η", "lyapunov_stationary", _GAUSSIAN),
     Statement("Theorem 5.1", "radius of π_η", "radius_stationary", _EXPONENTIAL + _EXACT),
     Statement("Equation (5.3)", "log EΦ under π_η", "lyapunov_stationary", _EXPONENTIAL),
@@ -71,8 +66,8 @@ def datasets(section: Tails, cells: list[TailCell], store: Store) -> Named:
 
 def _tails(section: Tails, cells: list["_MeasuredCell"]) -> xr.Dataset:
     """Variables that end in `_stationary` describe π_η, and have no dimension t."""
-    # The survival function, inverted: four levels a decade, down to 20 chains beyond the radius.
-    quarter_decades = range(1, int(4 * math.log10(section.chains / 20)) + 1)
+    # The survival function, inverted: four levels a decade, as far as the chains resolve it.
+    quarter_decades = range(1, int(4 * math.log10(section.chains / LEAST_EXCEEDANCES)) + 1)
     levels = [0.9, 0.7, *(10 ** (-k / 4) for k in quarter_decades)]
     quantities = [
         ("radius", "delta", section.grid.delta, _MeasuredCell.radius),
@@ -96,17 +91,15 @@ def _tails(section: Tails, cells: list["_MeasuredCell"]) -> xr.Dataset:
 class _MeasuredCell:
     def __init__(self, cell: TailCell, store: Store) -> None:
         subject, target = cell.subject, cell.subject.target
-        self._cell, self._d = cell, subject.d
-        self.place = dict(
-            zip(_CELL, (subject.name, subject.d, cell.eta, subject.family.sigma), strict=True)
-        )
+        self._cell = cell
+        place = subject.name, subject.d, cell.eta, subject.family.sigma
+        self.place = dict(zip(_CELL, place, strict=True))
         shared = target.beta, subject.d, cell.step_size, subject.family.variance_proxy(target)
-        slope, offset = target.linear_growth
-        self._theory = (
-            SubGaussian(target.alpha, *shared)
-            if target.alpha
-            else SubExponential(slope, offset, *shared)
-        )
+        if target.alpha:
+            self._theory: SubGaussian | SubExponential = SubGaussian(target.alpha, *shared)
+        else:
+            slope, offset = target.linear_growth
+            self._theory = SubExponential(slope, offset, *shared)
         shards = [store.arrays(shard) for shard in cell.shards]
         statuses = [Status[str(shard["status"])] for shard in shards]
         self._status = Status.DIVERGED if Status.DIVERGED in statuses else statuses[0]
@@ -114,9 +107,8 @@ class _MeasuredCell:
         self._settled = math.nan
         if self._status is Status.DIVERGED:
             return
-        bins, at = np.unique(
-            np.concatenate([shard["bins"] for shard in shards]), return_inverse=True
-        )
+        every_bin = np.concatenate([shard["bins"] for shard in shards])
+        bins, at = np.unique(every_bin, return_inverse=True)
         every_count = np.concatenate([shard["counts"] for shard in shards], axis=1)
         for step, counts in zip(shards[0]["steps"], every_count, strict=True):
             merged = np.bincount(at, counts)
@@ -151,11 +143,13 @@ class _MeasuredCell:
     def _log_lyapunov(self, step: float, weight: float) -> Measured:
         if step == 0:
             return Measured(0, 0, 0)
-        known = step in self._samples and not math.isnan(weight)
-        return self._samples[step].log_lyapunov(self._d, weight) if known else Measured()
+        if step not in self._samples or math.isnan(weight):
+            return Measured()
+        return self._samples[step].log_lyapunov(self._cell.subject.d, weight)
 
     def lyapunov(self, name: str, step: float, multiple: float) -> Row:
-        theory, weight = self._theory, multiple * self._unit
+        theory = self._theory
+        weight = multiple * self._unit
         if isinstance(theory, SubGaussian):
             bound = theory.log_lyapunov(weight, step)
             # From the upper end of the earlier value, since that is measured too.
@@ -169,9 +163,8 @@ class _MeasuredCell:
 
 
 def _findings(datasets: Datasets) -> Iterator[str]:
-    table = table_of(datasets["tails"], "radius_stationary").dropna(
-        subset="radius_stationary_bound"
-    )
+    table = table_of(datasets["tails"], "radius_stationary")
+    table = table.dropna(subset="radius_stationary_bound")
     for tail, rows in table[table["status"] == Status.OK].groupby("tail"):
         slack = rows["radius_stationary_bound"] / rows["radius_stationary"]
         yield f"Paper B's {tail} radius is {span(slack)} times the measured one at stationarity."

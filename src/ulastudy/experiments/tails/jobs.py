@@ -22,7 +22,9 @@ from ulastudy.sampling.subject import Subject
 
 BINS_PER_LOG = 1024  # so a bin is 0.1% wide
 _OFFSET = 46 * BINS_PER_LOG  # bins span radii from 10⁻²⁰ to 10²⁰
-_AGREEMENT = 1e-3
+_AGREEMENT = 1e-3  # relative, between stationary radii: a bin could not show less
+_GROWTH = 1.4  # of the steps between tries; every chain then pays for what the last one overshoots
+_SEARCH_CHAINS = 6000  # the work of all those tries, as chains that run the full length
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,17 @@ class TailCell:
         """Chains that share a stream."""
         return max(1, TILE // self.subject.d)
 
+    @property
+    def affordable_steps(self) -> float:
+        return self.budget / self.chains / self.subject.d
+
     def forecast(self) -> Forecast:
         d, target = self.subject.d, self.subject.target
-        relaxations = 12 if target.alpha else 10 + 20 / d
+        relaxations = 12 if target.alpha else 10 + 20 / d  # that the agreement takes, roughly
         settling = relaxations * target.spread.variance / self.step_size + 20
-        steps = max(self.steps[-1], min(settling, self.budget / self.chains / d))
-        gradients, stored = (self.chains + 6000) * steps, 1e5 * (2 * len(self.steps) + 2)
+        steps = max(self.steps[-1], min(settling, self.affordable_steps))
+        gradients = (self.chains + _SEARCH_CHAINS) * steps
+        stored = 1e5 * (2 * len(self.steps) + 2)  # bytes, for the occupied bins of each histogram
         seconds = gradients * d * step_seconds(self.subject)
         return Forecast(seconds, 10 * stored + 5e4 * d, stored, gradients * d, gradients)
 
@@ -96,17 +103,17 @@ def steps_to_stationarity(dynamics: Dynamics, stream: Stream, most_steps: float)
     to 0.1% on average.
     """
     width = int(np.clip(2**20 // dynamics.target.d, 16, 1024))
-    origin, steps = dynamics.start((width,), stream), 8
+    origin = dynamics.start((width,), stream)
+    steps = 8
     near = Chains(dynamics, origin, stream).advance(steps)
     while steps <= most_steps:
         distant = (near * (3 * _radii(near).max() / _radii(near))[:, None]).astype(near.dtype)
-        near, far = (
-            Chains(dynamics, x, stream.child(steps)).advance(steps) for x in (origin, distant)
-        )
+        near = Chains(dynamics, origin, stream.child(steps)).advance(steps)
+        far = Chains(dynamics, distant, stream.child(steps)).advance(steps)
         inner, outer = np.sort(_radii(near)), np.sort(_radii(far))
         if np.abs(outer - inner).mean() < _AGREEMENT * inner.mean():
             return steps
-        steps = math.ceil(1.4 * steps)
+        steps = math.ceil(_GROWTH * steps)
     return None
 
 
@@ -115,18 +122,16 @@ def _count_radii(cell: TailCell, blocks: list[range], label: str) -> dict[str, A
 
     Bin k holds radii from exp(k/1024) to exp((k+1)/1024).
     """
-    target, d = cell.subject.target, cell.subject.d
+    family, target = cell.subject.family, cell.subject.target
     # Chains from the mode need only a bound on ‖Cov π‖, so no reference is computed.
-    dynamics = Dynamics(
-        cell.subject.family, target, cell.step_size, target.variance_bound, np.zeros(d)
-    )
-    stream = cell.subject.stream("tails", cell.eta, cell.subject.family.sigma)
+    dynamics = Dynamics(family, target, cell.step_size, target.variance_bound, np.zeros(target.d))
+    stream = cell.subject.stream("tails", cell.eta, family.sigma)
     try:
         # Every shard repeats this on the same stream, and so finds the same number.
-        settled = steps_to_stationarity(
-            dynamics, stream.child("pilot"), cell.budget / cell.chains / d
-        )
-        steps = sorted({*cell.steps, *(t - 1 for t in cell.steps), settled or 0} - {0})
+        settled = steps_to_stationarity(dynamics, stream.child("pilot"), cell.affordable_steps)
+        steps = sorted({*cell.steps, *(t - 1 for t in cell.steps if t > 1)})
+        if settled:
+            steps = sorted({*steps, settled})
         counts = np.zeros((len(steps), 2 * _OFFSET), np.int64)
         with progress_bar(label, sum(map(len, blocks)) * steps[-1]) as progress:
             for block in blocks:
@@ -139,10 +144,7 @@ def _count_radii(cell: TailCell, blocks: list[range], label: str) -> dict[str, A
     except DivergenceError:
         return {"status": Status.DIVERGED.name}
     used = np.flatnonzero(counts.any(axis=0))
-    return {
-        "status": (Status.OK if settled else Status.OVER_BUDGET).name,
-        "steps": steps,
-        "settled": settled or 0,
-        "bins": used - _OFFSET,
-        "counts": counts[:, used],
-    }
+    histograms = {"steps": steps, "bins": used - _OFFSET, "counts": counts[:, used]}
+    if settled:
+        return histograms | {"status": Status.OK.name, "settled": settled}
+    return histograms | {"status": Status.OVER_BUDGET.name}

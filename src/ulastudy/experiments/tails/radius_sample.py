@@ -11,8 +11,10 @@ from ulastudy.datasets.tidy import Measured
 from ulastudy.experiments.tails.jobs import BINS_PER_LOG
 from ulastudy.theory.paper_b import log_phi
 
-_LEAST_EFFECTIVE_CHAINS = 1000
+_LEAST_EFFECTIVE_CHAINS = 1000  # for the normal interval of a mean of heavy-tailed terms
 _LARGEST_SHARE = 0.01  # of the sum, from one chain
+_LARGEST_ARGUMENT = 1e4  # of φ, whose series has half as many terms
+_NODES = 400  # at which log φ is summed; on a log scale it is smooth enough to interpolate
 
 
 @dataclass(frozen=True)
@@ -34,17 +36,15 @@ class RadiusSample:
     def log_lyapunov(self, d: int, weight: float) -> Measured:
         """log E Φ at λ = `weight`; NaN if a few chains dominate, as its error is then unknown."""
         arguments = weight * np.exp((self.bins + 0.5) / BINS_PER_LOG)
-        if arguments[-1] > 1e4:
+        if arguments[-1] > _LARGEST_ARGUMENT:
             return Measured()
-        # log φ is smooth on a log scale, and its series is long at large arguments.
-        nodes = np.geomspace(arguments[0], arguments[-1] * 1.001, 400)
+        nodes = np.geomspace(arguments[0], arguments[-1] * 1.001, _NODES)
         logs = np.exp(np.interp(np.log(arguments), np.log(nodes), np.log(log_phi(d, nodes))))
-        values, total = np.exp(logs - logs[-1]), self.counts.sum()
+        values = np.exp(logs - logs[-1])
+        total = self.counts.sum()
         mean, square = self.counts @ values / total, self.counts @ values**2 / total
-        if (
-            total * mean**2 / square < _LEAST_EFFECTIVE_CHAINS
-            or 1 / (total * mean) > _LARGEST_SHARE
-        ):
+        effective_chains = total * mean**2 / square
+        if effective_chains < _LEAST_EFFECTIVE_CHAINS or 1 / (total * mean) > _LARGEST_SHARE:
             return Measured()
         error = 1.96 * math.sqrt(max(square / mean**2 - 1, 0) / total)
         return Measured.within(math.log(mean) + logs[-1], error)

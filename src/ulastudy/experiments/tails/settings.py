@@ -16,7 +16,8 @@ from ulastudy.runner.job import Job
 from ulastudy.targets.base import Family
 from ulastudy.theory.bound import unmet
 
-_LEAST_EXCEEDANCES = 20  # chains expected beyond a radius
+LEAST_EXCEEDANCES = 20  # chains expected beyond a radius
+_Slope = Annotated[Positive, Field(ge=0.01, le=10)]
 
 
 class TailsGrid(Settings):
@@ -41,10 +42,7 @@ class Tails(TargetExperiment):
     """Read eta in units of 1/β."""
     budget: Positive = 1e11
     """Coordinate-steps per cell for reaching stationarity."""
-    slopes: Annotated[Axis[Annotated[Positive, Field(ge=0.01, le=10)]], Field(max_length=6)] = (
-        0.25,
-        1.0,
-    )
+    slopes: Annotated[Axis[_Slope], Field(max_length=6)] = (0.25, 1.0)
     """Huber slopes whose stationary laws are computed on a grid."""
     grid: TailsGrid
 
@@ -58,7 +56,7 @@ class Tails(TargetExperiment):
 
     def problems(self, design: Design) -> Iterator[Problem]:
         yield from super().problems(design)
-        yield from too_few(("tails", "chains"), self.chains, self.grid.delta[0], _LEAST_EXCEEDANCES)
+        yield from too_few(("tails", "chains"), self.chains, self.grid.delta[0], LEAST_EXCEEDANCES)
 
     def step_unit(self, family: Family) -> float:
         return 1 / family.example.beta if self.relative else 1

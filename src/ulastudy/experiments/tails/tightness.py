@@ -19,7 +19,8 @@ from ulastudy.theory.grid_chain import GridChain, gibbs_law
 _STEP_FRACTIONS = 0.05, 0.25, 1.0  # ηβ; Theorem 5.1 allows up to 1
 _NOISE_LEVELS = 0.0, 2.0  # ησ²
 _DISTANCES = np.arange(0, 24.1, 0.5)  # β times the radius
-_QUADRATURE_TOLERANCE = 1e-9
+_QUADRATURE_TOLERANCE = 1e-9  # a wrong identity would miss by far more, and rounding by far less
+_DECAY_LENGTHS = 60  # that a grid spans, so that its ends do not touch the tail that is measured
 
 STATEMENTS = [
     Statement("Lemma 3.2", "relative error of the formula for φ_d", "lemma32"),
@@ -52,15 +53,13 @@ VARIABLES: Meanings = {
 
 
 def dataset(slopes: tuple[float, ...]) -> xr.Dataset:
-    huber = [
-        row for case in product(slopes, _STEP_FRACTIONS, _NOISE_LEVELS) for row in _huber(*case)
-    ]
+    cases = product(slopes, _STEP_FRACTIONS, _NOISE_LEVELS)
+    huber = (row for case in cases for row in _huber(*case))
     tail = dataset_from(huber, ["slope", "eta_slope", "eta_sigma2", "distance"])
     rates = tail.drop_vars("tail_ratio").isel(distance=0, drop=True)
     quadratic = dataset_from(map(_quadratic, np.arange(1, 40) / 20), ["eta_curvature"])
-    return xr.merge(
-        [tail["tail_ratio"], rates, quadratic, dataset_from(_lemmas(), ["d", "z"])], join="exact"
-    )
+    lemmas = dataset_from(_lemmas(), ["d", "z"])
+    return xr.merge([tail["tail_ratio"], rates, quadratic, lemmas], join="exact")
 
 
 def _quadratic(step_size: float) -> Row:
@@ -78,14 +77,14 @@ def _quadratic(step_size: float) -> Row:
 
 def _huber(slope: float, fraction: float, noise: float) -> Iterator[Row]:
     """Example 5.4: P(|X| > r) under π_η over the same under π, and the rate at which it decays."""
-    target, step_size = Huber(slope=slope).build(1), fraction / slope
+    target = Huber(slope=slope).build(1)
+    step_size = fraction / slope
     predicted = paper_b.huber_decay_rate(slope, step_size, noise / step_size)
-    reach, spacing = (
-        1 + 60 / predicted + 10 * math.sqrt(step_size),
-        max(0.1, 0.02 / slope) / max(1, slope),
-    )
+    reach = 1 + _DECAY_LENGTHS / predicted + 10 * math.sqrt(step_size)
+    spacing = max(0.1, 0.02 / slope) / max(1, slope)  # at most a tenth of a decay length
     chain = GridChain(target.gradient, step_size, reach, spacing, noise / step_size)
-    law, radii = chain.stationary(), _DISTANCES / slope
+    law = chain.stationary()
+    radii = _DISTANCES / slope
     ratios = law.survival(radii) / gibbs_law(target.potential, chain.points).survival(radii)
     far = np.searchsorted(law.points, [0.4 * reach, 0.6 * reach])
     rate = float(-np.diff(np.log(law.masses[far]))[0] / np.diff(law.points[far])[0])
@@ -111,10 +110,8 @@ def _lemmas() -> Iterator[Row]:
         cosines, weights = roots_jacobi(60, (d - 3) / 2, (d - 3) / 2)
         spherical = np.average(np.exp(z * cosines), weights=weights)
         # |x + Z|² is (z + Z₁)² plus a χ² variable with d − 1 degrees of freedom.
-        (along, along_weights), (half_square, square_weights) = (
-            roots_hermitenorm(40),
-            roots_genlaguerre(40, (d - 3) / 2),
-        )
+        along, along_weights = roots_hermitenorm(40)
+        half_square, square_weights = roots_genlaguerre(40, (d - 3) / 2)
         noisy = np.exp(paper_b.log_phi(d, np.sqrt((z + along[:, None]) ** 2 + 2 * half_square)))
         convolved = np.average(noisy, weights=np.outer(along_weights, square_weights))
         onset = paper_b.growth_onset(d)
