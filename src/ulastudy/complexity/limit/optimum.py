@@ -1,0 +1,112 @@
+"""Each estimator's optimum by the limit law, with draws that carry every source of its error."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ulastudy.common.arrays import Array
+from ulastudy.common.errors import InputError
+from ulastudy.common.status import Status
+from ulastudy.complexity.limit.burn_ins import knots
+from ulastudy.complexity.limit.demand import Demand, log_demands
+from ulastudy.complexity.limit.law import Law
+from ulastudy.complexity.limit.schemes import Parallel, Scheme
+from ulastudy.complexity.limit.search import Curve
+
+RESAMPLES = 500
+LARGEST_EPSILON = 0.05  # of ‖Cov‖: the law's error is then still below a simulation's noise
+LAW_ERROR = 0.4  # times ε/‖Cov‖: the standard deviation of a log cost or gap about the true one
+
+_PRECISION = 0.005  # the standard error of a log size at which more draws are not worth their time
+_GROUPS = 64  # of draws, which are resampled whole; also the fewest draws used
+_TRIAL_DRAWS = 16  # to see how much the demands vary
+_TAIL_DRAWS = 5  # the fewest that must lie beyond the 1 − δ quantile
+_SCOUT_SHARE = 16  # one draw in this many scouts the burn-ins
+_RESAMPLE_SHARE = 4  # one draw in this many serves each resample of the ingredients
+
+
+class Optimum(NamedTuple):
+    status: Status
+    cost: Array  # draw 0 is the estimate, and the rest are its resamples
+    burn_in: float
+    size: float
+
+
+def no_optimum(status: Status) -> Optimum:
+    return Optimum(status, np.full(RESAMPLES + 1, math.nan), math.nan, math.nan)
+
+
+def law_holds(epsilon: float, covariance_norm: float) -> bool:
+    """Whether ε is small enough for the law to answer. The margin forgives a rounded norm."""
+    return epsilon <= LARGEST_EPSILON * covariance_norm * (1 + 1e-9)
+
+
+def optimum(law: Law, scheme: Scheme, epsilon: float, delta: float, seed: int) -> Optimum:
+    """The least cost of an error of at most ε with probability 1 − δ, at this m and all larger.
+
+    δ is at most ½. It answers even where `law_holds` is false, for comparison with simulation.
+    Give one seed to all calls whose laws share random numbers or measurements: their resamples
+    then move together, as the intervals of gaps and slopes require.
+    """
+    resamples = law.resamples()
+    for status in (each.obstacle(epsilon) for each in (law, *resamples)):
+        if status is not Status.OK:
+            return no_optimum(status)
+    of_draws, of_ingredients, of_law = np.random.default_rng(seed).spawn(3)
+    demand = _precise_demand(law, epsilon, delta, _weights(of_draws, _GROUPS))
+    scouting = demand.briefly(_SCOUT_SHARE)
+
+    stationary = scheme.size(scouting, law.horizon, max(1.0, law.horizon))[0]
+    burn_ins = knots(law, epsilon, scheme.length(stationary))
+    scouts = Curve(scheme, scouting, burn_ins, stationary)
+    scouts.add({*burn_ins[::2], burn_ins[-1]})
+    found = Curve(scheme, demand, burn_ins, stationary).settle(scouts.least().decisive)
+
+    # The law errs the same way at every ε, and half of its error's variance is common to schemes.
+    common, of_parallel, of_pooled = _weights(of_law, 3).T / math.sqrt(2)
+    shifts = common + (of_parallel if scheme == Parallel() else of_pooled)
+    log_errors = LAW_ERROR * epsilon / law.covariance_norm * shifts
+    if resamples:
+        costs = []
+        for each in (law, *resamples):
+            brief = replace(demand.briefly(_RESAMPLE_SHARE), law=each)
+            costs.append(Curve(scheme, brief, burn_ins, found.size).settle(found.decisive).cost[0])
+        log_errors += _spread_out(np.log(np.divide(costs[1:], costs[0])), of_ingredients)
+    return Optimum(Status.OK, found.cost * np.exp(log_errors), found.burn_in, found.size)
+
+
+def _precise_demand(law: Law, epsilon: float, delta: float, weights: Array) -> Demand:
+    """With no more draws than needed, and the same for every scheme: a gap's noise then cancels."""
+    least = math.ceil(_TAIL_DRAWS / delta)
+    if law.draws < least:
+        raise InputError(
+            f"delta = {delta:g} needs {least} draws of the limit law, which has {law.draws}; "
+            "use a larger delta"
+        )
+    trial = log_demands(law, epsilon, law.horizon, 1.0, _TRIAL_DRAWS)
+    # A normal law's 1 − δ quantile has a variance of about its own over 3δ, for each draw.
+    wanted = math.ceil(trial.var() / (3 * delta * _PRECISION**2))
+    demand = Demand(law, epsilon, delta, min(law.draws, max(least, _GROUPS, wanted)), weights)
+    sketch = law.sketch()
+    if sketch is None or wanted <= law.draws:
+        return demand
+    unexplained = trial - log_demands(sketch, epsilon, law.horizon, 1.0, _TRIAL_DRAWS)
+    if unexplained.std() > trial.std() / 2:
+        return demand
+    return replace(
+        demand, sketch=Demand(sketch, epsilon, delta, min(sketch.draws, wanted), weights)
+    )
+
+
+def _weights(generator: np.random.Generator, count: int) -> Array:
+    """Standard normal weights for each resample, below a row of zeros for the estimate itself."""
+    return np.vstack([np.zeros(count), generator.standard_normal((RESAMPLES, count))])
+
+
+def _spread_out(deviations: Array, generator: np.random.Generator) -> Array:
+    """Many draws with the spread of these few, and Student's tails because they are few."""
+    count = len(deviations)
+    scales = np.sqrt(generator.chisquare(count, RESAMPLES + 1))
+    return np.asarray(_weights(generator, count) @ deviations / scales)
