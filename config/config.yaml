@@ -7,21 +7,25 @@ targets:
   gaussian: {family: gaussian, alpha: 1, beta: 1}
   # Too wide in one direction, by a variance of d. Proposition 3 does not cover this start.
   spiked: {family: gaussian, alpha: 1, beta: 1, start: spiked}
-  # Not Gaussian, with ‖Cov‖ ≈ 1, so that an ε means the same as above.
+  # Not Gaussian: the first is symmetric and the second is not. Both have ‖Cov‖ ≈ 1.
   logcosh: {family: logcosh, alpha: 0.5, beta: 1.35}
+  skewed: {family: skewed, alpha: 0.6, beta: 2}
   huber: {family: huber, slope: 0.5}
 
 covariance:
-  targets: [gaussian, spiked, logcosh]
+  targets: [gaussian, spiked, logcosh, skewed]
   delta: 0.1
-  # Coordinate-steps per cell. It leaves out d = 32 at ε = 0.05, and more for logcosh, whose
-  # parallel chains must be simulated.
-  budget: 3e10
+  relative: true  # epsilon as a fraction of ‖Cov‖
+  # Coordinate-steps per cell. What costs more is left to the limit law, which answers from
+  # ε = 0.05 down. At that ε the Gaussians up to d = 8 have both routes.
+  budget: 1.5e10
   grid:
     d: [2, 8, 32]
-    epsilon: [0.4, 0.2, 0.1, 0.05]
+    epsilon: [0.4, 0.2, 0.05, 0.01, 1e-4, 1e-6]
 
-# These two reuse the simulations above.
+# These three reuse the simulations above.
+agreement:
+  targets: [gaussian, spiked]
 decomposition:
   targets: [gaussian, logcosh]
 concentration:
@@ -47,4 +51,4 @@ figures:
   width: 7
   font_size: 8
   d: 8
-  epsilon: 0.1
+  epsilon: 1e-4

@@ -11,7 +11,7 @@ import pytest
 from scipy import stats
 
 from ulastudy.experiments.analysis import analysis_of, datasets_of
-from ulastudy.experiments.covariance.errors import SimulatedCell
+from ulastudy.experiments.covariance.results import CellResults
 from ulastudy.runner.store import Store
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.study.catalogue import EXPERIMENTS
@@ -79,7 +79,7 @@ def run_in_process(folder, **sections):
 def one_cell(folder, target, seed=1, **covariance):
     design, store = simulate(folder, seed=seed, targets={"t": target}, covariance=covariance)
     (comparison,) = design.cells("covariance")
-    return SimulatedCell(comparison, store)
+    return CellResults(comparison, store)
 
 
 def environment():

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ulastudy.common.status import Status
+from ulastudy.complexity.answer import Optimum
 from ulastudy.complexity.cell import gradients
 from ulastudy.complexity.ladders import fine_burn_in_axis
-from ulastudy.complexity.least_cost import Optimum, least_cost
+from ulastudy.complexity.least_cost import least_cost
 from ulastudy.experiments.covariance.complexities import processors_to_win
 
 SIZES = np.unique(np.rint(np.geomspace(10, 1e6, 60)))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from ulastudy.common.errors import InputError
-from ulastudy.complexity.forecast import budget_used
+from ulastudy.complexity.expectation import expect
 from ulastudy.complexity.pilot import make_plan
 from ulastudy.complexity.replicates import auto_replicates, replicate_bytes
 from ulastudy.experiments.covariance.complexities import read_cell
@@ -57,7 +57,7 @@ def test_a_small_delta_is_not_refused(delta, tmp_path):
         cell = found.cells("covariance")[0].cell
         assert cell.replicates >= 3 / delta
         if d <= 2 and epsilon >= 0.2:
-            assert budget_used(cell) < 1
+            assert expect(cell).budget_used < 1
 
 
 def test_a_delta_too_small_for_any_count_is_named(tmp_path):
@@ -104,7 +104,7 @@ def true_gap(eta, epsilon, delta, draws=2_000_000):
 @pytest.mark.slow
 def test_the_gap_at_a_small_delta_has_an_honest_interval(tmp_path):
     cell = one_cell(tmp_path, TARGETS["t"], delta=0.001, grid={"d": 2, "epsilon": 0.2})
-    row = read_cell(cell, 0.2, False).row()
+    row = read_cell(cell, 0.2).row()
     gap, low, high = row["gap"]
     assert row["status"] == "ok"
     assert 0.9 * gap < low < high < 1.1 * gap

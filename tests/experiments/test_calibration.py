@@ -69,12 +69,12 @@ def test_coverage_and_drift(start, wishart, tmp_path):
     for seed in range(SEEDS):
         target = {"family": "gaussian", "start": start}
         cell = one_cell(tmp_path, target, seed, replicates=400, wishart=wishart, grid=grid)
-        every_m = read_cell(cell, EPSILON, False).row()["gap"]
+        every_m = read_cell(cell, EPSILON).row()["gap"]
         for name, errors in cell.errors.items():
             cell.errors[name] = replace(
                 errors, burn_ins=np.array(sparse), values=errors.values[sparse]
             )
-        gaps.append([read_cell(cell, EPSILON, False).row()["gap"], every_m])
+        gaps.append([read_cell(cell, EPSILON).row()["gap"], every_m])
     value, low, high = np.moveaxis(gaps, -1, 0)
     coverage = ((low <= truth) & (truth <= high)).mean(axis=0)
     bias, drift = np.log(value[:, 0] / truth), np.log(value[:, 1] / value[:, 0])

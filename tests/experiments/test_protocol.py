@@ -71,8 +71,12 @@ def test_a_poor_m_axis_gives_a_status_and_no_number(burn_ins, status):
     [
         (Gaussian(), {"epsilon": 1.0}, Status.TRIVIAL),
         (Gaussian(), {"epsilon": 0.1, "eta": 0.5}, Status.BIAS),
-        (Gaussian(), {"epsilon": 0.001, "budget": 1e8}, Status.OVER_BUDGET),
-        (Logcosh(beta=2), {"epsilon": 0.001, "budget": 1e8}, Status.OVER_BUDGET),
+        (Gaussian(), {"epsilon": 0.001, "budget": 1e8, "route": "simulation"}, Status.OVER_BUDGET),
+        (
+            Logcosh(beta=2),
+            {"epsilon": 0.001, "budget": 1e8, "route": "simulation"},
+            Status.OVER_BUDGET,
+        ),
         (
             Logcosh(beta=2),
             {"epsilon": 0.3, "eta": 0.01, "m": [0, 5], "n": 99, "N": 9},
@@ -177,7 +181,7 @@ def test_fits_recover_the_slopes_and_never_mix_step_rules():
         for d in (2, 8)
         for e in (0.1, 0.2)
     ]
-    fits = fit_dataset([*points, point("capped", 2, 0.4, 50)]).sel(target="t")
+    fits = fit_dataset([*points, point("capped", 2, 0.4, 50)], []).sel(target="t")
     assert fits.slope_epsilon.sel(step_rule="capped").isnull().all()
     fits = fits.sel(step_rule="proportional", response=["gap", "log_cost_ula", "log_time_ula"])
     np.testing.assert_allclose([fits.slope_epsilon, fits.slope_d], [[0.5, 3, 2], [0.25, 1, 1]])

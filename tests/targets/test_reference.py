@@ -88,7 +88,7 @@ def test_an_epsilon_near_the_references_error_gets_a_status_that_names_the_setti
     monkeypatch.setattr(sampled, "_MOST_WORK", 0)
     line = Logcosh(alpha=0.5, beta=4).build(2)
     target = Functions(d=2, alpha=0.5, beta=4, potential=line.potential, gradient=line.gradient)
-    result = ulastudy.measure(target, epsilon=0.01, replicates=40).squeeze()
+    result = ulastudy.measure(target, epsilon=0.01, replicates=40, route="simulation").squeeze()
     assert result.status == Status.REFERENCE
     assert np.isnan(result.gap)
 
@@ -121,6 +121,6 @@ def test_a_sampler_that_cannot_leave_the_mode_stops_and_says_so():
 
 
 def test_a_pilot_whose_error_never_falls_stops_and_says_so(monkeypatch):
-    monkeypatch.setattr(pilot._Pilot, "_shrinkage", lambda *_: 0.25)
+    monkeypatch.setattr(pilot._Planner, "_shrinkage", lambda *_: 0.25)
     with pytest.raises(InputError, match="the pilot of ep makes no progress"):
         ulastudy.measure(Gaussian(), d=2, epsilon=0.2, n=100, replicates=30)

@@ -33,12 +33,6 @@ def noise_floor(estimates: Array, generator: np.random.Generator) -> float:
     return float(np.quantile(operator_norm(imitations), 0.95))
 
 
-def leading_directions(covariance: Array) -> float:
-    """Roughly, the number of directions whose variance rivals the largest."""
-    variances = np.linalg.eigvalsh(covariance)
-    return float(np.sum((variances / variances[-1]) ** 4))
-
-
 def aligned_bytes(size: int) -> Array:
     """Uninitialised memory that starts on a cache line, so that no vector straddles two."""
     memory = np.empty(size + CACHE_LINE, np.uint8)

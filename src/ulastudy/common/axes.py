@@ -5,7 +5,15 @@ from functools import partial
 from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
-from pydantic import AfterValidator, Field, TypeAdapter, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PlainSerializer,
+    TypeAdapter,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from ulastudy.common.schema import BOUNDS, in_any_case
@@ -76,6 +84,15 @@ def _admit_auto(schema: JsonSchemaValue, _: GenerateJsonSchema) -> JsonSchemaVal
     return {"anyOf": [*schema["anyOf"], in_any_case(["auto"])]}
 
 
+def _paper_or_axis(value: Any, validate_axis: ValidatorFunctionWrapHandler) -> Any:
+    is_paper = isinstance(value, str) and value.strip().lower() == "paper"
+    return "paper" if is_paper else validate_axis(value)
+
+
+def _admit_paper(schema: JsonSchemaValue, _: GenerateJsonSchema) -> JsonSchemaValue:
+    return {"anyOf": [schema, in_any_case(["paper"])]}
+
+
 T = TypeVar("T")
 _reals = Shorthand(partial(_expand, whole=False), _admit_range)
 _wholes = Shorthand(partial(_expand, whole=True), _admit_range)
@@ -83,3 +100,10 @@ _wholes = Shorthand(partial(_expand, whole=True), _admit_range)
 Axis = Annotated[tuple[T, ...], AfterValidator(_sorted_set), OneOrMore, _reals]
 WholeAxis = Annotated[tuple[T, ...], AfterValidator(_sorted_set), OneOrMore, _wholes]
 Auto = Annotated[T | None, Shorthand(_none_for_auto, _admit_auto)]  # None stands for `auto`
+# The value is then the word itself. A union of the two types would report each mistake twice.
+OrPaper = Annotated[
+    T,
+    WrapValidator(_paper_or_axis),
+    PlainSerializer(lambda value: value),
+    Shorthand(lambda value: value, _admit_paper),
+]

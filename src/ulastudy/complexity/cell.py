@@ -1,5 +1,6 @@
 """What is measured: a cell, and each estimator's grid in it."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from ulastudy.sampling.subject import Subject
 from ulastudy.targets.base import Reference
 from ulastudy.theory.paper_a import Setting
 
+Route = Literal["simulation", "limit"]
 Estimator = Literal["ula", "ep", "pooled"]
 ESTIMATORS = {"ula": "one chain", "ep": "parallel chains"}
 SIZE_NAME = {"ula": "n", "ep": "N"}
@@ -25,8 +27,8 @@ class Cell:
     """One (target, d, η), with its ε if any axis is `auto`."""
 
     subject: Subject
-    step_size: float | None  # None: eta_ratio · ε
-    eta_ratio: float | None
+    step_size: float | None  # if it is listed
+    eta_ratio: float | None  # if η is `auto`; with neither, η is Proposition 2's
     epsilon: float | None  # as typed
     relative: bool
     delta: float
@@ -50,6 +52,10 @@ class Cell:
     @property
     def resampling_seed(self) -> int:
         return int(self.stream("resampling").generator.integers(2**63))
+
+    def absolute_epsilon(self, covariance_norm: float) -> float:
+        """NaN for a cell without an ε."""
+        return (self.epsilon or math.nan) * (covariance_norm if self.relative else 1)
 
     def dynamics(self, reference: Reference, step_size: float) -> Dynamics:
         return Dynamics.of(self.subject.family, self.subject.target, reference, step_size)

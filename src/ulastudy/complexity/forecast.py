@@ -1,120 +1,86 @@
-"""What a cell will cost, guessed from the study file alone by treating the target as Gaussian."""
+"""What simulating a cell will cost, on the grids that the limit law expects."""
 
 import math
 from collections.abc import Collection
-from typing import NamedTuple
-
-import numpy as np
 
 from ulastudy.complexity.cell import Arm, Cell
+from ulastudy.complexity.expectation import Expectation
 from ulastudy.complexity.replicates import AUTO_BURN_INS, AUTO_SIZES, replicate_bytes
-from ulastudy.sampling.blocks import SUMS_MEMORY, Grid, sums_memory
+from ulastudy.sampling.blocks import SUMS_MEMORY, sums_memory
 from ulastudy.sampling.cost import Forecast, Share, shares, step_seconds
-from ulastudy.targets.base import Offset
 
-_STEP_OVERHEAD = 2e-6  # seconds of Python per step, however narrow the batch
+# Measured times, in seconds.
+_STEP_OVERHEAD = 2e-6  # of Python per step, however narrow the block
+_SUMMING = 0.5e-9, 1.4e-11  # per coordinate of a kept iterate: a + b·d
+_EIGENVALUES = 3e-7, 2.8e-8, 3e-11  # per estimate: a + b·d² + c·d³
+_PROBE_STEPS = 5e4  # that the pilot's coupled chains take in all, per step of a relaxation time
+_TRIAL_WORK = 0.06  # of the cell's own: a quarter of the replicates, for a quarter of the length
+# Measured sizes, in bytes.
+_KEPT_BYTES = 48  # per kept entry of a covariance: float32, at 12 grid points
+_STORED_COPIES = 1.8  # of the errors: in work/, and compressed in cells/
+_PILOT_BYTES = 1e8, 3000  # a + b·d²
 _XARRAY_BYTES = 250e6  # with pandas and SciPy
-
-
-class _Scales(NamedTuple):
-    relaxation: float  # steps
-    plateau: float  # steps
-    draws: float  # independent ones that reach ε
-
-
-def _scales(cell: Cell) -> _Scales:
-    subject, (variance, directions) = cell.subject, cell.subject.target.spread
-    target, start = subject.target, subject.family.start
-    epsilon = (cell.epsilon or 0.1 * variance) * (variance if cell.relative else 1)
-    curvature = (
-        target.beta if target.beta * variance < 1e3 else max(1e3 / variance, target.beta / 10)
-    )
-    step_size = cell.step_size or min((cell.eta_ratio or 0) * epsilon, 0.9 / curvature)
-    excess = variance + (subject.d / target.alpha if start == "spiked" else 0)
-    if isinstance(start, Offset):
-        excess += float(np.sum(np.square(start.offset)))
-    decay = max(1, math.log(100 * excess / epsilon)) / (1.7 if target.precisions is None else 2)
-    width = 2 * math.sqrt(directions) + math.sqrt(-math.log(cell.delta)) - 1.4
-    room = max(epsilon - step_size / 2, epsilon / 4)
-    relaxation = max(1, variance / step_size)
-    return _Scales(relaxation, decay * relaxation, (width * variance / room) ** 2 + 4)
-
-
-def _expected_grid(arm: Arm) -> Grid:
-    """With the number and the largest of the values that the pilot will choose."""
-    scales, single = _scales(arm.cell), arm.estimator != "ep"
-    burn_ins = [math.ceil(1.35 * scales.plateau)] * (4 if arm.estimator == "ula" else 30)
-    size = 1.8 * scales.draws * scales.relaxation / arm.n_chains if single else 2.5 * scales.draws
-    sizes = [math.ceil(size)] * 16
-    return Grid(arm.scheme, arm.burn_ins or burn_ins, arm.sizes or sizes, arm.n_chains)
-
-
-def whole_arm(arm: Arm) -> Forecast:
-    cell, d, grid = arm.cell, arm.cell.subject.d, _expected_grid(arm)
-    sums, points = sums_memory(d, len(grid.burn_ins)), len(grid.burn_ins) * len(grid.sizes)
-    memory = min(SUMS_MEMORY, cell.replicates * sums) + sums
-    gradients, stored = float(grid.gradients * cell.replicates), 4 * points * cell.replicates
-    if arm.estimator == "ep":
-        seconds = gradients * d * step_seconds(cell.subject)
-    else:
-        steps = grid.gradients / arm.n_chains
-        seconds = gradients * d * _kept_step_seconds(cell) + steps * _STEP_OVERHEAD
-    seconds += 1e-6 * points * cell.replicates * (0.3 + 0.028 * d**2 + 3e-5 * d**3)
-    kept = 48 * min(256 * d**2, 2**18) * (d <= 64)
-    return Forecast(seconds, memory + 2 * stored, 1.8 * stored + kept, gradients * d, gradients)
-
-
-def budget_used(cell: Cell) -> float:
-    """The fraction of the cell's budget that its `auto` axes will want."""
-    arms = (Arm(cell, estimator, None, None) for estimator in cell.auto_sizes)
-    return sum(whole_arm(arm).work for arm in arms) / cell.budget
+_RESAMPLED_POINT_BYTES = 3e4  # a grid point's quantile in every resample, with its temporaries
+_CUBE_BYTES = 64  # per point of errors.nc: eight float32 variables, and a copy of each
+_CUBE_PLANE = 1e4  # points; the `auto` axes of all cells together give about this many
 
 
 def _kept_step_seconds(cell: Cell) -> float:
     """Per coordinate, with the sums that one chain adds every iterate to."""
-    return step_seconds(cell.subject) + 1e-9 * (0.5 + cell.subject.d / 70)
+    return step_seconds(cell.subject) + _SUMMING[0] + _SUMMING[1] * cell.subject.d
 
 
 def seconds_at_budget(cell: Cell) -> float:
     return cell.budget * _kept_step_seconds(cell)
 
 
-def pilot_forecast(cell: Cell) -> Forecast:
-    arms = [whole_arm(Arm(cell, estimator, None, None)) for estimator in cell.auto_sizes]
-    probe = 5e4 * _scales(cell).relaxation * cell.subject.d * step_seconds(cell.subject)
-    sizing = 0.06 * sum(arm.seconds for arm in arms) / max(1, budget_used(cell)) ** 2
-    seconds = sizing + (0 if cell.wishart else min(probe, 1e-9 * cell.budget))
-    memory = 3000 * cell.subject.d**2 + 1e8
-    return Forecast(seconds, memory, disk=1e4, budget_seconds=seconds_at_budget(cell))
-
-
-def arm_forecast(arm: Arm) -> Forecast:
-    """An `auto` axis of a cell that looks over budget costs next to nothing."""
+def arm_forecast(arm: Arm, expected: Expectation) -> Forecast:
+    cell, d, grid = arm.cell, arm.cell.subject.d, expected.grid(arm)
+    gradients = float(grid.gradients * cell.replicates)
+    if arm.estimator == "ep":
+        seconds = gradients * d * step_seconds(cell.subject)
+    else:
+        steps = grid.gradients / arm.n_chains
+        seconds = gradients * d * _kept_step_seconds(cell) + steps * _STEP_OVERHEAD
+    estimates = len(grid.burn_ins) * len(grid.sizes) * cell.replicates
+    seconds += estimates * (_EIGENVALUES[0] + _EIGENVALUES[1] * d**2 + _EIGENVALUES[2] * d**3)
+    sums, errors = sums_memory(d, len(grid.burn_ins)), 4 * estimates
+    memory = min(SUMS_MEMORY, cell.replicates * sums) + sums + 2 * errors
+    disk = _STORED_COPIES * errors + _KEPT_BYTES * cell.kept_replicates * d**2
+    whole = Forecast(seconds, memory, disk, gradients * d, gradients)
     if arm.sizes:
-        return whole_arm(arm)
-    expected = whole_arm(arm).part(0 if budget_used(arm.cell) > 1 else 1)
-    return expected._replace(budget_seconds=seconds_at_budget(arm.cell))
+        return whole
+    # An `auto` axis of a cell that is over budget costs next to nothing.
+    within = whole.part(0 if expected.budget_used > 1 else 1)
+    return within._replace(budget_seconds=seconds_at_budget(cell))
 
 
-def arm_shares(arm: Arm) -> list[Share]:
-    seconds, used = whole_arm(arm).seconds, 0 if arm.sizes else budget_used(arm.cell)
-    if used > 4:  # all but certain to be censored
-        return [Share(0, 1)]
-    size = _expected_grid(arm).block_size(arm.cell.subject.d, arm.cell.replicates)
-    return shares(seconds / max(1, used), math.ceil(arm.cell.replicates / size))
+def arm_shares(arm: Arm, expected: Expectation) -> list[Share]:
+    size = expected.grid(arm).block_size(arm.cell.subject.d, arm.cell.replicates)
+    return shares(arm_forecast(arm, expected).seconds, math.ceil(arm.cell.replicates / size))
+
+
+def pilot_forecast(expected: Expectation) -> Forecast:
+    cell, d = expected.cell, expected.cell.subject.d
+    arms = (Arm(cell, estimator, None, None) for estimator in cell.auto_sizes)
+    seconds = _TRIAL_WORK * sum(arm_forecast(arm, expected).seconds for arm in arms)
+    if not cell.wishart:
+        relaxation = max(1, float(expected.variances.max()) / expected.step_size)
+        seconds += min(_PROBE_STEPS * relaxation * d, cell.budget) * step_seconds(cell.subject)
+    memory = _PILOT_BYTES[0] + _PILOT_BYTES[1] * d**2
+    return Forecast(seconds, memory, budget_seconds=seconds_at_budget(cell))
 
 
 def analysis_memory(arms: Collection[Arm]) -> float:
     """For merging and resampling the largest cell, and for the cube of all cells' quantiles."""
-    points = [
-        len(arm.burn_ins or range(AUTO_BURN_INS)) * len(arm.sizes or range(AUTO_SIZES))
-        for arm in arms
-    ]
-    cell = [
-        replicate_bytes(p) * arm.cell.replicates + 3e4 * p
-        for p, arm in zip(points, arms, strict=True)
-    ]
-    targets, dimensions = ({getattr(a.cell.subject, key) for a in arms} for key in ("name", "d"))
-    etas = {(arm.cell.step_size, arm.cell.epsilon if arm.cell.eta_ratio else 0) for arm in arms}
-    cube = 64 * len(targets) * len(dimensions) * len(etas) * max([1e4, *points])
-    return _XARRAY_BYTES + max(cell, default=0) + cube
+    largest_cell, largest_plane = 0.0, _CUBE_PLANE
+    for arm in arms:
+        burn_ins = len(arm.burn_ins) if arm.burn_ins else AUTO_BURN_INS
+        points = burn_ins * (len(arm.sizes) if arm.sizes else AUTO_SIZES)
+        own = replicate_bytes(points) * arm.cell.replicates + _RESAMPLED_POINT_BYTES * points
+        largest_cell, largest_plane = max(largest_cell, own), max(largest_plane, points)
+    cells = [arm.cell for arm in arms]
+    targets, dimensions = {c.subject.name for c in cells}, {c.subject.d for c in cells}
+    etas = {cell.step_size or cell.epsilon for cell in cells}
+    cube = _CUBE_BYTES * len(targets) * len(dimensions) * len(etas) * largest_plane
+    return _XARRAY_BYTES + largest_cell + cube

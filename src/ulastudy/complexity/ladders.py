@@ -2,6 +2,22 @@
 
 import math
 
+from ulastudy.common.arrays import Array
+from ulastudy.complexity.cell import Cell
+from ulastudy.targets.base import Offset
+
+# A pilot runs one replicate in this many, within limits: enough to place a crossing to about 20%.
+PILOT_SHARE, _FEWEST_REPLICATES, _MOST_REPLICATES = 4, 24, 512
+_PILOT_FAILURES = 2  # replicates expected beyond the 1 − δ quantile, so that the pilot sees it
+# One replicate's log size has this standard deviation in one dimension, and it falls like this
+# power of the number of leading directions. Both were fitted on N(0, I).
+_LOG_SIZE_DEVIATION, _DEVIATION_POWER = 1.8, 0.45
+_DOUBT = 4  # standard errors of the pilot's and the cell's own crossings, which a ladder covers
+_MARGIN = 1.25  # beyond those, for the error of extrapolating from shorter runs
+# Short burn-ins need more chains than the plateau does, and may be the cheapest. More are allowed
+# where they cost little: when they are drawn, or when the plateau is only a few steps away.
+_MORE_CHAINS, _MANY_MORE_CHAINS, _FEW_STEPS = 1.7, 4, 32
+
 
 def rungs(low: float, high: float, per_octave: float) -> set[int]:
     """The rungs that cover [low, high]."""
@@ -34,3 +50,32 @@ def coarse_burn_in_axis(plateau: int, cold: bool) -> list[int]:
     top = plateau + 1
     steps = rungs(top / 8, top, 4) if cold else {max(rungs(top / k, top / k, 4)) for k in (1, 4)}
     return sorted(step - 1 for step in steps | {1})
+
+
+def burn_in_axes(cell: Cell, single_plateau: int, parallel_plateau: int) -> dict[str, list[int]]:
+    cold = isinstance(cell.subject.family.start, Offset)
+    return {
+        "ula": coarse_burn_in_axis(single_plateau, cold),
+        "ep": fine_burn_in_axis(parallel_plateau),
+        "pooled": fine_burn_in_axis(single_plateau),
+    }
+
+
+def pilot_replicates(cell: Cell) -> int:
+    usual = min(_MOST_REPLICATES, max(_FEWEST_REPLICATES, cell.replicates // PILOT_SHARE))
+    return max(usual, math.ceil(_PILOT_FAILURES / cell.delta))
+
+
+def sizes_around(
+    cell: Cell, estimator: str, crossing: float, parallel_plateau: int, variances: Array
+) -> list[int]:
+    """n or N, wide enough to hold the true crossing. `variances` are the eigenvalues of Cov π."""
+    leading = float(((variances / variances.max()) ** 4).sum())  # directions that rival the widest
+    deviation = _LOG_SIZE_DEVIATION / leading**_DEVIATION_POWER
+    error = deviation * math.hypot(pilot_replicates(cell) ** -0.5, cell.replicates**-0.5)
+    above = _MARGIN
+    if estimator == "ep":
+        cheap = cell.wishart or parallel_plateau < _FEW_STEPS
+        above = _MANY_MORE_CHAINS if cheap else _MORE_CHAINS
+    doubt = math.exp(_DOUBT * error)
+    return size_axis(crossing, _MARGIN * doubt, above * doubt)

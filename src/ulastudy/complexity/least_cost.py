@@ -7,26 +7,20 @@ Arrays have a leading axis of draws: draw 0 is the sample, and the rest are its 
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from ulastudy.common.arrays import Array
 from ulastudy.common.status import Status
+from ulastudy.complexity.answer import Optimum
 
 Cost = Callable[[Any, Any], Any]
 
 _SUBDIVISIONS = 16  # of each gap in the m axis
 _WIDEST_M_GAP = 1.25  # the factor that an unsampled m next to the optimum could save
 _WIDEST_SIZE_GAP = 4.5  # log-log interpolation across it errs by about 3% in size
-
-
-class Optimum(NamedTuple):
-    status: Status
-    cost: Array  # by draw; 0 or infinite where a resample's crossing lies off the grid
-    burn_in: float
-    size: float
 
 
 def least_cost(

@@ -1,27 +1,34 @@
 """The pilot: a cheap run, on its own stream, that chooses a cell's step size and `auto` axes."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
-from ulastudy.common.arrays import Array, leading_directions, operator_norm
+from ulastudy.common.arrays import Array, operator_norm
 from ulastudy.common.errors import DivergenceError, InputError
 from ulastudy.common.progress import progress_bar
 from ulastudy.common.status import Status, obstacle
 from ulastudy.complexity import ladders
 from ulastudy.complexity.cell import Cell, Estimator, gradients
+from ulastudy.complexity.expectation import expect_at
+from ulastudy.complexity.limit.law import law_holds
 from ulastudy.complexity.plan import Plan
+from ulastudy.complexity.step_sizes import is_too_large, step_sizes
 from ulastudy.sampling import coupling
 from ulastudy.sampling.blocks import Grid, Scheme, estimates
-from ulastudy.targets.base import Offset, Reference
+from ulastudy.targets.base import Reference
 
-_CAP = 0.9  # of 1/β
-_HALVINGS = 12
-_PILOT_FAILURES = 2  # replicates expected beyond the 1 − δ quantile, so that the pilot sees it
+# A cell that the limit law expects to want this many budgets is refused without running a chain.
+CLEARLY_OVER_BUDGET = 1.5
 _PROBE_PASSES = 20  # the coupled probes take this many times their horizon
 _IDLE_PROBE = 2e9  # coordinate-steps, for an explicit m axis too short to reach any plateau
 _LARGEST_SIZE = 2**62  # still an int64; no budget limits draws from the exact Wishart law
+# A trial run is at least this share of the crossing. Fluctuations shrink like size^(−1/2) only
+# once they are below a third of ‖Cov‖, so at a larger ε it is longer, up to the crossing itself.
+_TRIAL_SHARE, _LINEAR_ERROR = 1 / 8, 1 / 3
+_LONG_ENOUGH = 0.7  # of the wanted length: a second trial would hardly be better
+_LARGEST_GROWTH = 64  # from one trial to the next, in case the first was misled
+_BISECTIONS = 7  # which find a factor between 1 and 3 to 1%
 
 
 class _OverBudgetError(Exception):
@@ -29,66 +36,56 @@ class _OverBudgetError(Exception):
 
 
 def make_plan(cell: Cell, reference: Reference) -> Plan:
-    """Halve an `auto` η until its discretisation bias is at most ε/2, then size the axes."""
-    epsilon = cell.epsilon and cell.epsilon * (reference.norm if cell.relative else 1)
-    for plan in _candidates(cell, reference, epsilon or math.nan):
-        planner = _Planner(cell, reference, plan)
+    for step_size in step_sizes(cell, reference.norm, reference.curvature):
+        planner = _Planner(cell, reference, Plan(*step_size))
+        plan = planner.plan
         try:
-            if epsilon:
-                plan.status = obstacle(epsilon, reference.norm, reference.error, bias=0)
-            if plan.status is Status.OK:
-                planner.measure_biases()
-            if epsilon and plan.status is Status.OK:
-                if cell.eta_ratio and plan.bias > epsilon / 2:
-                    plan.status = Status.BIAS
-                    continue
-                plan.status = obstacle(epsilon, reference.norm, reference.error, plan.bias)
-            if epsilon and plan.status is Status.OK:
-                planner.size_axes(epsilon)
+            plan.status = planner.fill_in()
             plan.work = planner.needed
         except _OverBudgetError:
             plan.status = Status.OVER_BUDGET
         except DivergenceError:
             plan.status, plan.work = Status.DIVERGED, planner.needed
-            continue
-        break
+        if plan.status not in {Status.BIAS, Status.DIVERGED}:
+            break
     return plan
-
-
-def _candidates(cell: Cell, reference: Reference, epsilon: float) -> Iterator[Plan]:
-    if cell.step_size:
-        yield Plan(cell.step_size, "listed")
-        return
-    beta = cell.subject.target.beta
-    cap = _CAP / (reference.curvature if beta > 10 * reference.curvature else beta)
-    wanted = (cell.eta_ratio or math.nan) * epsilon
-    # Rounded, so that cells whose references differ in the last digit share a coordinate.
-    step_size = float(f"{min(wanted, cap):.10g}")
-    rule = "capped" if cap < wanted else "proportional"
-    yield Plan(step_size, rule)
-    for halvings in range(1, _HALVINGS):
-        yield Plan(step_size / 2**halvings, f"{rule}/{2**halvings}")
 
 
 class _Planner:
     """Fills in one plan."""
 
     def __init__(self, cell: Cell, reference: Reference, plan: Plan) -> None:
-        subject = cell.subject
         self.cell, self.reference, self.plan = cell, reference, plan
+        self.epsilon = cell.absolute_epsilon(reference.norm)
         self.dynamics = cell.dynamics(reference, plan.step_size)
         self.stream = cell.stream("pilot", plan.step_size)
-        usual = min(512, max(24, cell.replicates // 4))
-        self.replicates = max(usual, math.ceil(_PILOT_FAILURES / cell.delta))
-        self.bias: Array = np.zeros((subject.d, subject.d))
-        self.needed = 0.0
+        self.expected = expect_at(cell, plan.step_size, np.linalg.eigvalsh(reference.covariance))
+        self.bias: Array = np.zeros_like(reference.covariance)
+        self.needed = 0.0  # the least budget that gives this plan
+
+    def fill_in(self) -> Status:
+        if not self.cell.epsilon:
+            self._measure_biases()
+            return Status.OK
+        if (status := self._obstacle(bias=0)) is not Status.OK:
+            return status
+        self._require(self.expected.budget_used * self.cell.budget / CLEARLY_OVER_BUDGET)
+        self._measure_biases()
+        if is_too_large(self.cell, self.plan.bias, self.epsilon):
+            return Status.BIAS
+        if (status := self._obstacle(self.plan.bias)) is Status.OK:
+            self._size_axes()
+        return status
+
+    def _obstacle(self, bias: float) -> Status:
+        return obstacle(self.epsilon, self.reference.norm, self.reference.error, bias)
 
     def _require(self, work: float) -> None:
         self.needed = max(self.needed, work)
         if work > self.cell.budget:
             raise _OverBudgetError
 
-    def measure_biases(self) -> None:
+    def _measure_biases(self) -> None:
         cell, plan, dynamics = self.cell, self.plan, self.dynamics
         if law := dynamics.exact_law:
             plan.start_up, plan.bias_error = coupling.exact_start_up(dynamics), 0.0
@@ -110,33 +107,22 @@ class _Planner:
         if cell.kept_replicates:
             plan.bias_matrix = self.bias.tolist()
 
-    def size_axes(self, epsilon: float) -> None:
+    def _size_axes(self) -> None:
         cell, start_up = self.cell, self.plan.start_up
         assert start_up is not None
-        room = epsilon - self.plan.bias
+        room = self.epsilon - self.plan.bias
         single, parallel = start_up.plateau(room, with_mean=True), start_up.plateau(room)
-        cold = isinstance(cell.subject.family.start, Offset)
-        burn_ins = {
-            "ula": ladders.coarse_burn_in_axis(single, cold),
-            "ep": ladders.fine_burn_in_axis(parallel),
-            "pooled": ladders.fine_burn_in_axis(single),
-        }
-        # Four standard errors of the pilot's and the cell's own crossings, on a log scale.
-        spread = 1.8 / leading_directions(self.reference.covariance) ** 0.45
-        doubt = math.exp(4 * spread * math.hypot(self.replicates**-0.5, cell.replicates**-0.5))
+        burn_ins, variances = ladders.burn_in_axes(cell, single, parallel), self.expected.variances
         sizes, work = {}, 0.0
         for estimator in cell.auto_sizes:
-            longest = (
-                burn_ins[estimator][-1] if cell.longest_burn_in is None else cell.longest_burn_in
+            crossing = self._crossing(estimator, single if estimator == "ula" else parallel)
+            axis = ladders.sizes_around(cell, estimator, crossing, parallel, variances)
+            typed = cell.longest_burn_in
+            work += self._work(
+                estimator, burn_ins[estimator][-1] if typed is None else typed, axis[-1]
             )
-            crossing = self._crossing(
-                estimator, single if estimator == "ula" else parallel, epsilon
-            )
-            # Short burn-ins need more chains than the plateau does, and may be the cheapest.
-            above = 1.25 if estimator == "ula" else 4 if cell.wishart or parallel < 32 else 1.7
-            sizes[str(estimator)] = ladders.size_axis(crossing, 1.25 * doubt, above * doubt)
-            work += self._work(estimator, longest, sizes[estimator][-1])
             self._require(work)
+            sizes[str(estimator)] = axis
         self.plan.burn_ins, self.plan.sizes = burn_ins, sizes
 
     def _work(self, estimator: Estimator, burn_in: int, size: float) -> float:
@@ -146,44 +132,46 @@ class _Planner:
             gradients(estimator, burn_in, size) * self.cell.replicates * self.cell.subject.d
         )
 
-    def _crossing(self, estimator: Estimator, burn_in: int, epsilon: float) -> float:
-        """The size at which the error reaches ε, from runs an eighth as long.
-
-        Fluctuations shrink like size^(−1/2) only once they are small beside ‖Cov‖, so for a large
-        ε the runs go all the way.
-        """
-        scheme: Scheme = "wishart" if self.dynamics.exact_law else "ep"
-        size = 8 * self.cell.subject.d + 16
-        if estimator == "ula":
-            scheme, size = "ula", math.ceil(size * self.dynamics.variance / self.plan.step_size)
-        share = np.clip((3 * epsilon / self.reference.norm) ** 2, 1 / 8, 1)
+    def _crossing(self, estimator: Estimator, burn_in: int) -> float:
+        """The size at which the error reaches ε: by the limit law, corrected by a trial run."""
+        crossing = self.expected.size(estimator)
+        if self.dynamics.exact_law and law_holds(self.epsilon, self.reference.norm):
+            return crossing
+        linear = _LINEAR_ERROR * self.reference.norm
+        share = float(np.clip((self.epsilon / linear) ** 2, _TRIAL_SHARE, 1))
+        size = max(2, math.ceil(share * crossing))
         while size <= _LARGEST_SIZE:
-            self._require(self._work(estimator, burn_in, size) / 4)
-            stream, grid = self.stream.child(estimator, size), Grid(scheme, [burn_in], [size])
-            label = f"{self.cell.label}, pilot of {estimator} at {size}"
-            with progress_bar(label, grid.gradients * self.replicates) as progress:
-                blocks = grid.blocks(self.cell.subject.d, self.replicates)
-                found = estimates(self.dynamics, stream, grid, blocks, progress)
-                covariances = np.concatenate([each.covariance for _, each in found])
-            errors = covariances - self.reference.covariance
-            if not np.isfinite(errors).all():
-                raise DivergenceError(f"an estimate overflowed at step size {self.plan.step_size}")
-            crossing = size / self._shrinkage(errors - self.bias, epsilon) ** 2
-            self._require(self._work(estimator, burn_in, crossing) / 2)
-            if size >= 0.7 * share * crossing:
+            self._require(self._work(estimator, burn_in, size) / ladders.PILOT_SHARE)
+            crossing = size / self._shrinkage(self._trial(estimator, burn_in, size)) ** 2
+            self._require(self._work(estimator, burn_in, crossing) / CLEARLY_OVER_BUDGET)
+            if size >= _LONG_ENOUGH * share * crossing:
                 return crossing
-            size = math.ceil(min(share * crossing, 64 * size))
+            size = math.ceil(min(share * crossing, _LARGEST_GROWTH * size))
         raise InputError(
             f"{self.cell.label}: the pilot of {estimator} makes no progress, since its error does "
             f"not fall to epsilon by a size of {_LARGEST_SIZE:.2g}; raise epsilon, or list n and N"
         )
 
-    def _shrinkage(self, fluctuations: Array, epsilon: float) -> float:
+    def _trial(self, estimator: Estimator, burn_in: int, size: int) -> Array:
+        """Each replicate's estimate, less Cov π_η."""
+        parallel: Scheme = "wishart" if self.dynamics.exact_law else "ep"
+        grid = Grid("ula" if estimator == "ula" else parallel, [burn_in], [size])
+        replicates, stream = ladders.pilot_replicates(self.cell), self.stream.child(estimator, size)
+        label = f"{self.cell.label}, pilot of {estimator} at {size}"
+        with progress_bar(label, grid.gradients * replicates) as progress:
+            blocks = grid.blocks(self.cell.subject.d, replicates)
+            found = estimates(self.dynamics, stream, grid, blocks, progress)
+            covariances = np.concatenate([each.covariance for _, each in found])
+        if not np.isfinite(covariances).all():
+            raise DivergenceError(f"an estimate overflowed at step size {self.plan.step_size}")
+        return np.asarray(covariances - self.reference.covariance - self.bias)
+
+    def _shrinkage(self, fluctuations: Array) -> float:
         """The factor on the fluctuations at which the error's quantile is ε, by bisection."""
-        level = 1 - self.cell.delta
+        level, epsilon = 1 - self.cell.delta, self.epsilon
         typical = float(np.quantile(operator_norm(fluctuations), level))
         low, high = (epsilon - self.plan.bias) / typical, (epsilon + self.plan.bias) / typical
-        for _ in range(7):
+        for _ in range(_BISECTIONS):
             middle = math.sqrt(low * high)
             error = np.quantile(operator_norm(self.bias + middle * fluctuations), level)
             low, high = (middle, high) if error <= epsilon else (low, middle)

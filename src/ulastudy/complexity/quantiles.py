@@ -6,8 +6,7 @@ import numpy as np
 from scipy.special import bdtr
 
 from ulastudy.common.arrays import Array
-
-RESAMPLES = 500
+from ulastudy.complexity.answer import RESAMPLES
 
 
 def interval_ranks(count: int, level: float) -> tuple[int, int]:

@@ -1,6 +1,5 @@
 """One cell, read at one ε: each estimator's optimum, or the reason why there is none."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
@@ -9,15 +8,12 @@ import numpy as np
 
 from ulastudy.common.arrays import Array
 from ulastudy.common.status import Status, obstacle
+from ulastudy.complexity.answer import Optimum, no_optimum
 from ulastudy.complexity.cell import Arm, gradients
-from ulastudy.complexity.least_cost import Optimum, least_cost
+from ulastudy.complexity.least_cost import least_cost
 from ulastudy.complexity.plan import Plan
-from ulastudy.complexity.quantiles import RESAMPLES, resample_counts, resampled_quantiles
+from ulastudy.complexity.quantiles import resample_counts, resampled_quantiles
 from ulastudy.targets.base import Reference
-
-
-def no_optimum(status: Status) -> Optimum:
-    return Optimum(status, np.full(RESAMPLES + 1, math.nan), math.nan, math.nan)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,9 @@ from ulastudy.datasets.tidy import Measured, Row
 
 def regress(responses: Array, regressors: dict[str, Array]) -> Row:
     """Least squares in every draw (column). A regressor that does not vary gets no coefficient."""
-    varying = {name: values for name, values in regressors.items() if np.ptp(values) > 1e-9}
+    varying = {
+        name: values for name, values in regressors.items() if len(values) and np.ptp(values) > 1e-9
+    }
     matrix = np.column_stack([np.ones(len(responses)), *varying.values()])
     row: Row = dict.fromkeys(["intercept", *regressors], Measured())
     if varying and np.linalg.matrix_rank(matrix) == matrix.shape[1]:

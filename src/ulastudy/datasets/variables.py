@@ -16,6 +16,7 @@ SHARED: Meanings = {
     "alpha": ("least curvature α", "1/x²"),
     "m": ("burn-in", "steps"),
     "replicates": "number of independent runs",
+    "route": "whether the result comes from simulation or from the limit law",
     "status": "ok, or why there is no result",
     "discretisation_bias": ("‖Cov π_η − Cov π‖", "x²"),
 }
@@ -24,6 +25,7 @@ _ENDINGS = {
     "_bound": "the paper's bound on {}",
     "_low": "lower end of the 95% interval of {}",
     "_high": "upper end of the 95% interval of {}",
+    "_limit": "{}, by the limit law",
     "_by_eta": "{}, at each listed step size",
     "_stationary": "{}, under π_η",
 }

@@ -107,8 +107,10 @@ class Experiment(Settings, ABC):
         yield from ()
 
     def axis(self, key: str) -> tuple[Any, ...]:
-        """The values of a key that stands in the section or under its `grid`; none for `auto`."""
-        values = getattr(getattr(self, "grid", self), key, None) or ()
+        """The values of a key that stands in the section or under its `grid`; none for a word."""
+        values = getattr(getattr(self, "grid", self), key, None)
+        if values is None or isinstance(values, str):
+            return ()
         return values if isinstance(values, tuple) else (values,)
 
     def place(self, *keys: str) -> Key:

@@ -1,5 +1,6 @@
 """The one list of experiments. The study file, the rules and the report all follow from it."""
 
+from ulastudy.experiments.agreement.settings import Agreement
 from ulastudy.experiments.burn_in.settings import BurnIn
 from ulastudy.experiments.concentration.settings import Concentration
 from ulastudy.experiments.covariance.settings import Covariance
@@ -12,6 +13,7 @@ from ulastudy.experiments.tails.settings import Tails
 
 EXPERIMENTS: list[type[Experiment]] = [
     Covariance,
+    Agreement,
     Decomposition,
     Concentration,
     Ingredients,

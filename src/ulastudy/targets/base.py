@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Discriminator, Field, PrivateAttr, Tag, model_validator
@@ -30,15 +30,6 @@ class Reference:
     @cached_property
     def norm(self) -> float:
         return float(operator_norm(self.covariance))
-
-
-class Spread(NamedTuple):
-    variance: float  # ‖Cov π‖
-    directions: float  # the trace of Cov π over its norm
-
-    @classmethod
-    def of(cls, variances: Array) -> Self:
-        return cls(float(variances.max()), float(variances.sum() / variances.max()))
 
 
 class Target(ABC):
@@ -91,10 +82,10 @@ class Target(ABC):
         return 1 / self.alpha if self.alpha else math.inf
 
     @cached_property
-    def spread(self) -> Spread:
-        """A quick guess, for forecasts."""
+    def spread(self) -> Array:
+        """A quick guess of the eigenvalues of Cov π, for forecasts."""
         known = math.isfinite(self.variance_bound)
-        return Spread(self.variance_bound if known else 1 / self.beta, self.d)
+        return np.broadcast_to(self.variance_bound if known else 1 / self.beta, self.d)
 
     def known_reference(self) -> Reference | None:
         """Cov(π) in the working frame, if it can be had without sampling."""

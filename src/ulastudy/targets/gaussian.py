@@ -9,7 +9,7 @@ from pydantic import model_validator
 
 from ulastudy.common.arrays import Array
 from ulastudy.common.settings import AnyCase
-from ulastudy.targets.base import CurvatureRange, Reference, Spread, Target
+from ulastudy.targets.base import CurvatureRange, Reference, Target
 from ulastudy.targets.readers.matrices import Matrix, checked_matrix
 
 _ILL_CONDITIONED = 1e8  # beyond this, eigh keeps under half the digits of the least eigenvalue
@@ -45,8 +45,8 @@ class GaussianTarget(Target):
         return 2 / self.beta
 
     @cached_property
-    def spread(self) -> Spread:
-        return Spread.of(1 / self.precisions)
+    def spread(self) -> Array:
+        return 1 / self.precisions
 
     def known_reference(self) -> Reference:
         return Reference(np.diag(1 / self.precisions), 0.0, "exact", self.beta)

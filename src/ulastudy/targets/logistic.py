@@ -9,7 +9,7 @@ import numpy as np
 from ulastudy.common.arrays import Array
 from ulastudy.common.calculus import Gradient, find_mode
 from ulastudy.common.settings import Count, File, OneOrMore, Positive
-from ulastudy.targets.base import Family, Spread, Target
+from ulastudy.targets.base import Family, Target
 from ulastudy.targets.readers.labelled_data import read_labelled_data
 from ulastudy.targets.readers.standardising import standardised
 from ulastudy.targets.references.sampled import laplace_spread
@@ -52,7 +52,7 @@ class LogisticTarget(Target):
         return self._mode
 
     @cached_property
-    def spread(self) -> Spread:
+    def spread(self) -> Array:
         return laplace_spread(self)
 
     def _tiles(self, x: Array, rows: int) -> list[Array]:

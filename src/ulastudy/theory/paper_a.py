@@ -117,9 +117,13 @@ def proposition15(setting: Setting, n_chains: int, delta: float) -> Bound:
     )
 
 
-def _recipe_setting(alpha: float, beta: float, d: int, epsilon: float) -> Setting:
+def recipe_step_size(alpha: float, beta: float, d: int, epsilon: float) -> float:
     """The largest step size that Propositions 2 and 3 allow."""
-    return Setting(alpha, beta, d, alpha**3 * epsilon**2 / (2700 * beta**2 * d**2))
+    return alpha**3 * epsilon**2 / (2700 * beta**2 * d**2)
+
+
+def _recipe_setting(alpha: float, beta: float, d: int, epsilon: float) -> Setting:
+    return Setting(alpha, beta, d, recipe_step_size(alpha, beta, d, epsilon))
 
 
 def _recipe_objection(setting: Setting, epsilon: float) -> str:

@@ -17,6 +17,8 @@ from ulastudy.targets.base import Target
 
 _DEPTH = 36.0  # the grid ends where the density has fallen by exp(−36), about 10⁻¹⁶
 _DIFFUSIVE = 0.01  # ηβ below which the chain is the diffusion, to a share ηβ of every ingredient
+_WARMEST_DIFFUSION = 1 + 2 * _DIFFUSIVE  # the factor by which π_η is then wider than π, at most
+_FEATURE_SPACING = 0.1  # of 1/√β, the width of the narrowest feature
 _FEWEST_POINTS = 400
 _MOST_POINTS = 1200  # the decomposition then takes about a second
 _MODES = 64  # the slowest ones, which are all that smooth functions such as x and x² contain
@@ -34,6 +36,12 @@ class Factor(NamedTuple):
     duals: Array  # (mode, point): cⱼ = duals @ φ
 
 
+def fits_a_grid(target: Target) -> bool:
+    """Whether the narrowest feature and the widest tail both fit, at the smallest step sizes."""
+    left, right = (_reach(target, side, _DEPTH * _WARMEST_DIFFUSION) for side in (-1, 1))
+    return right - left <= _MOST_POINTS * _FEATURE_SPACING / math.sqrt(target.beta)
+
+
 def decompose(target: Target, step_size: float, gradient_variance: float) -> Factor | None:
     """The modes of ULA on a target with d = 1, or None if a grid cannot resolve them."""
     stiffness = step_size * target.beta
@@ -45,7 +53,7 @@ def decompose(target: Target, step_size: float, gradient_variance: float) -> Fac
     left, right = (_reach(target, side, _DEPTH * temperature) for side in (-1, 1))
     diffusive = max(stiffness, heating - 1) <= _DIFFUSIVE
     deviation = math.sqrt(2 * step_size * heating)
-    coarsest = 0.1 / math.sqrt(target.beta) if diffusive else deviation
+    coarsest = _FEATURE_SPACING / math.sqrt(target.beta) if diffusive else deviation
     spacing = min(coarsest, (right - left) / _FEWEST_POINTS)
     if right - left > _MOST_POINTS * spacing:
         return None

@@ -15,6 +15,13 @@ from collections.abc import Sequence
 from ulastudy.common.arrays import Array, operator_norm
 from ulastudy.common.status import Status, obstacle
 
+LARGEST_EPSILON = 0.05  # of ‖Cov‖: the law's error is then still below a simulation's noise
+
+
+def law_holds(epsilon: float, covariance_norm: float) -> bool:
+    """Whether ε is small enough for the law to answer. The margin forgives a rounded norm."""
+    return epsilon <= LARGEST_EPSILON * covariance_norm * (1 + 1e-9)
+
 
 class Law(ABC):
     """The ingredients for one target, start and step size. They serve every ε and every estimator.

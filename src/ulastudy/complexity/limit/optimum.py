@@ -2,21 +2,19 @@
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from ulastudy.common.arrays import Array
 from ulastudy.common.errors import InputError
 from ulastudy.common.status import Status
+from ulastudy.complexity.answer import RESAMPLES, Optimum, no_optimum
 from ulastudy.complexity.limit.burn_ins import knots
 from ulastudy.complexity.limit.demand import Demand, log_demands
 from ulastudy.complexity.limit.law import Law
 from ulastudy.complexity.limit.schemes import Parallel, Scheme
 from ulastudy.complexity.limit.search import Curve
 
-RESAMPLES = 500
-LARGEST_EPSILON = 0.05  # of ‖Cov‖: the law's error is then still below a simulation's noise
 LAW_ERROR = 0.4  # times ε/‖Cov‖: the standard deviation of a log cost or gap about the true one
 
 _PRECISION = 0.005  # the standard error of a log size at which more draws are not worth their time
@@ -25,22 +23,6 @@ _TRIAL_DRAWS = 16  # to see how much the demands vary
 _TAIL_DRAWS = 5  # the fewest that must lie beyond the 1 − δ quantile
 _SCOUT_SHARE = 16  # one draw in this many scouts the burn-ins
 _RESAMPLE_SHARE = 4  # one draw in this many serves each resample of the ingredients
-
-
-class Optimum(NamedTuple):
-    status: Status
-    cost: Array  # draw 0 is the estimate, and the rest are its resamples
-    burn_in: float
-    size: float
-
-
-def no_optimum(status: Status) -> Optimum:
-    return Optimum(status, np.full(RESAMPLES + 1, math.nan), math.nan, math.nan)
-
-
-def law_holds(epsilon: float, covariance_norm: float) -> bool:
-    """Whether ε is small enough for the law to answer. The margin forgives a rounded norm."""
-    return epsilon <= LARGEST_EPSILON * covariance_norm * (1 + 1e-9)
 
 
 def optimum(law: Law, scheme: Scheme, epsilon: float, delta: float, seed: int) -> Optimum:

@@ -4,10 +4,10 @@ It answers at any ε, though it is less exact for a large one.
 """
 
 import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from ulastudy.common.arrays import Array
 from ulastudy.complexity.limit.burn_ins import SETTLED
@@ -61,4 +61,5 @@ def _edge_quantile(scales: Array, delta: float) -> float:
     edge = math.sqrt(np.sum(shares / (t * (1 - t * shares)), axis=1).min())
     # The top eigenvalue's deviation falls like the effective dimension to the power −1/6.
     deviation = _TRACY_WIDOM_DEVIATION * float(np.sum(shares**4)) ** (-1 / 6)
-    return largest * max(edge / 2, edge + deviation * float(ndtri(1 - delta) - ndtri(_EDGE_LEVEL)))
+    further = NormalDist().inv_cdf(1 - delta) - NormalDist().inv_cdf(_EDGE_LEVEL)
+    return largest * max(edge / 2, edge + deviation * further)

@@ -7,7 +7,8 @@ import numpy as np
 
 from ulastudy.common.arrays import Array
 from ulastudy.common.status import Status
-from ulastudy.complexity.quantiles import RESAMPLES, resample_counts
+from ulastudy.complexity.answer import RESAMPLES
+from ulastudy.complexity.quantiles import resample_counts
 from ulastudy.datasets.regression import regress
 from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
 from ulastudy.datasets.variables import Meanings

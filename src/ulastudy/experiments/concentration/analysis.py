@@ -8,7 +8,7 @@ from ulastudy.datasets.tidy import Measured, Row
 from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.concentration.settings import Concentration
-from ulastudy.experiments.covariance.jobs import Comparison
+from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.kept_moments import (
     POINT_VARIABLES,
     KeptPoint,

@@ -3,10 +3,11 @@
 from ulastudy.datasets.claims import Claims, Statement
 from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.covariance import findings
+from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.complexities import complexity_datasets, read_cell
-from ulastudy.experiments.covariance.errors import SimulatedCell, cell_quantiles, error_cube
-from ulastudy.experiments.covariance.jobs import Comparison
-from ulastudy.experiments.covariance.settings import LISTED_STEPS, Covariance
+from ulastudy.experiments.covariance.errors import cell_dataset, cell_quantiles, error_cube
+from ulastudy.experiments.covariance.results import CellResults
+from ulastudy.experiments.covariance.settings import Covariance
 from ulastudy.experiments.covariance.variables import VARIABLES
 from ulastudy.runner.store import Store
 
@@ -23,16 +24,17 @@ _STATEMENTS = [
 def datasets(section: Covariance, cells: list[Comparison], store: Store) -> Named:
     """One cell at a time is in memory."""
     summaries, readings = [], []
-    for name, comparison in zip(section.cell_files(cells), cells, strict=True):
-        found = SimulatedCell(comparison, store)
-        every_error = found.dataset()
-        yield name, every_error
-        summaries.append(cell_quantiles(every_error))
-        readings += [read_cell(found, typed, section.relative) for typed in comparison.epsilons]
-    yield "errors", error_cube(summaries)
+    for comparison in cells:
+        found = CellResults(comparison, store)
+        for name in section.cell_files([comparison]):
+            every_error = cell_dataset(found)
+            yield name, every_error
+            summaries.append(cell_quantiles(every_error))
+        readings += [read_cell(found, typed) for typed in comparison.epsilons]
+    yield "errors", error_cube(summaries).assign_attrs(delta=section.delta)
     notes = {
         "delta": section.delta,
-        "eta_rule": LISTED_STEPS if section.grid.eta else f"{section.eta_ratio:g}·ε",
+        "eta_rule": section.eta_rule,
         "epsilon_unit": "‖Cov π‖" if section.relative else "1",
     }
     complexity, fits = complexity_datasets(readings)

@@ -9,15 +9,27 @@ import xarray as xr
 
 from ulastudy.common.arrays import Array
 from ulastudy.common.status import Status
-from ulastudy.complexity.least_cost import Optimum
+from ulastudy.complexity.answer import Answer, Optimum
 from ulastudy.complexity.quantiles import quantile_with_interval
 from ulastudy.datasets.tidy import Measured, Row, dataset_from
-from ulastudy.experiments.covariance.errors import SimulatedCell
 from ulastudy.experiments.covariance.fits import Point, fit_dataset
+from ulastudy.experiments.covariance.results import CellResults
 from ulastudy.theory import paper_a
 from ulastudy.theory.bound import Bound
 
 _DIMENSIONS = ["target", "d", "epsilon"]
+
+
+def costs_of(answer: Answer) -> Array:
+    """Of one chain and of parallel chains, by draw."""
+    return np.array([answer.optima["ula"].cost, answer.optima["ep"].cost])
+
+
+def gap_and_costs(costs: Array, suffix: str = "") -> Row:
+    single, parallel = costs
+    with np.errstate(divide="ignore", invalid="ignore"):
+        draws = {"gap": parallel / single, "cost_ula": single, "cost_ep": parallel}
+    return {name + suffix: Measured.resampled(each) for name, each in draws.items()}
 
 
 @dataclass(frozen=True)
@@ -25,33 +37,29 @@ class Reading:
     """Both estimators at one (target, d, ε, η)."""
 
     facts: Row
-    single: Optimum
-    parallel: Optimum
+    answer: Answer
+    by_law: Answer
 
     @property
     def status(self) -> Status:
-        statuses = self.single.status, self.parallel.status
-        if Status.DIVERGED in statuses:
-            return Status.DIVERGED
-        return next((status for status in statuses if status is not Status.OK), Status.OK)
+        return self.answer.status
 
     def row(self, costs: Array | None = None) -> Row:
         """`costs` replaces the draws of the two costs, if resampling chose among several η."""
-        single, parallel = (self.single.cost, self.parallel.cost) if costs is None else costs
-        with np.errstate(divide="ignore", invalid="ignore"):
-            gap = Measured.resampled(parallel / single)
-        return self.facts | {
+        single, parallel = self.answer.optima["ula"], self.answer.optima["ep"]
+        return {
+            **self.facts,
             "status": self.status,
-            "gap": gap,
-            "cost_ula": Measured.resampled(single),
-            "cost_ep": Measured.resampled(parallel),
-            "m_ula": self.single.burn_in,
-            "n_ula": self.single.size,
-            "m_ep": self.parallel.burn_in,
-            "N_ep": self.parallel.size,
-            "parallel_wins_from": processors_to_win(single[0], self.parallel),
-            "status_ula": self.single.status,
-            "status_ep": self.parallel.status,
+            **gap_and_costs(costs_of(self.answer) if costs is None else costs),
+            "m_ula": single.burn_in,
+            "n_ula": single.size,
+            "m_ep": parallel.burn_in,
+            "N_ep": parallel.size,
+            "parallel_wins_from": processors_to_win(single.cost[0], parallel),
+            "status_ula": single.status,
+            "status_ep": parallel.status,
+            "status_limit": self.by_law.status,
+            **gap_and_costs(costs_of(self.by_law), "_limit"),
         }
 
 
@@ -63,40 +71,42 @@ def processors_to_win(single_steps: float, parallel: Optimum) -> float:
     return math.ceil(parallel.size / rounds) if rounds else math.inf
 
 
-def read_cell(found: SimulatedCell, typed: float, relative: bool) -> Reading:
-    plan, target = found.plan, found.subject.target
-    epsilon = typed * (found.reference.norm if relative else 1)
+def read_cell(found: CellResults, typed: float) -> Reading:
+    target, epsilon = found.subject.target, found.absolute(typed)
+    answer, by_law = found.answers(typed)
+    simulated = answer.route == "simulation"
     facts = {
         "target": found.subject.name,
         "d": target.d,
         "epsilon": typed,
+        "route": answer.route,
         "epsilon_absolute": epsilon,
-        "eta_used": plan.step_size,
-        "step_rule": plan.step_rule,
-        "ep_method": found.ep_method,
-        "replicates": found.cell.replicates,
-        "discretisation_bias": plan.bias,
-        "m_plateau": plan.start_up.plateau(epsilon - plan.bias) if plan.start_up else math.nan,
+        "eta_used": answer.step_size.value,
+        "step_rule": answer.step_size.rule,
+        "ep_method": found.ep_method if simulated else "",
+        "replicates": found.cell.replicates if simulated else math.nan,
+        "discretisation_bias": answer.bias,
+        "m_plateau": answer.plateau,
         "gap_predicted": paper_a.predicted_gap(target.alpha, target.d, epsilon),
     }
-    optima = found.optimum("ula", epsilon), found.optimum("ep", epsilon)
-    return Reading(facts | _prescribed(found, epsilon), *optima)
+    return Reading(facts | _prescribed(found, epsilon, answer.step_size.value), answer, by_law)
 
 
-def _prescribed(found: SimulatedCell, epsilon: float) -> Row:
+def _prescribed(found: CellResults, epsilon: float, step_size: float) -> Row:
     """Propositions 2 and 3: their costs, and the errors at any grid points that follow them."""
     row: Row = {}
     target, delta = found.subject.target, found.cell.delta
+    own_objection = found.paper_objection(step_size)
     for estimator, proposition in ("ula", paper_a.proposition2), ("ep", paper_a.proposition3):
         recipe = proposition(target.alpha, target.beta, target.d, epsilon, delta)
-        row["paper_objection"] = objection = found.paper_objection or recipe.reason
+        row["paper_objection"] = objection = own_objection or recipe.reason
         row[f"cost_{estimator}_paper"] = Bound.unless(objection, recipe.cost)
         row[f"recipe_{estimator}"] = Measured()
         row[f"recipe_{estimator}_bound"] = Bound(math.nan, "no grid point follows the recipe")
-        if objection or found.plan.step_size > recipe.step_size:
+        if objection or step_size > recipe.step_size:
             continue
         # A smaller η needs proportionally more steps.
-        stretch, errors = recipe.step_size / found.plan.step_size, found.errors[estimator]
+        stretch, errors = recipe.step_size / step_size, found.errors[estimator]
         size = recipe.size * (stretch if estimator == "ula" else 1)
         burn_in = 0 if estimator == "ula" else (recipe.burn_in + 1) * stretch - 1
         follows = errors.values[errors.burn_ins >= burn_in][:, errors.sizes >= size]
@@ -123,7 +133,7 @@ def _cheapest(readings: list[Reading]) -> tuple[Reading, Array]:
     others = (r for r in readings if r.status not in {Status.OK, Status.BIAS, Status.DIVERGED})
     rivals = [r for r in others if all(_looks_cheaper(r, chosen) for chosen in usable)]
     usable = rivals[-1:] or usable or readings[:1]
-    costs = np.array([[reading.single.cost, reading.parallel.cost] for reading in usable])
+    costs = np.array([costs_of(reading.answer) for reading in usable])
     with np.errstate(invalid="ignore"):
         choice = np.nan_to_num(costs.prod(axis=1), nan=np.inf).argmin(axis=0)
     return usable[choice[0]], costs[choice, :, np.arange(len(choice))].T
@@ -139,17 +149,26 @@ def complexity_datasets(readings: list[Reading]) -> tuple[xr.Dataset, xr.Dataset
 
     listed = [reading.row() for reading in readings if reading.facts["step_rule"] == "listed"]
     if listed:
-        kept = [*_DIMENSIONS, "status", "gap", "cost_ula", "cost_ep"]
+        kept = [*_DIMENSIONS, "status", "route", "gap", "cost_ula", "cost_ep"]
         rows = ({name: row[name] for name in kept} | {"eta": row["eta_used"]} for row in listed)
         by_eta = dataset_from(rows, [*_DIMENSIONS, "eta"])
         complexity = complexity.assign(
             {f"{name}_by_eta": values for name, values in by_eta.items()}
         )
 
-    names = "target", "step_rule", "d", "epsilon", "eta_used"
-    points = [
-        Point._make([*(reading.facts[name] for name in names), *costs])
+    simulated = [
+        _point(reading, reading.answer, costs)
         for reading, costs in chosen
-        if reading.status is Status.OK
+        if reading.status is Status.OK and reading.answer.route == "simulation"
     ]
-    return complexity, fit_dataset(points)
+    by_law = [
+        _point(reading, reading.by_law, costs_of(reading.by_law))
+        for reading, _ in chosen
+        if reading.by_law.status is Status.OK
+    ]
+    return complexity, fit_dataset(simulated, by_law)
+
+
+def _point(reading: Reading, answer: Answer, costs: Array) -> Point:
+    target, d, epsilon = (reading.facts[name] for name in _DIMENSIONS)
+    return Point(target, answer.step_size.rule, d, epsilon, answer.step_size.value, *costs)

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from ulastudy.common.status import Status
+from ulastudy.datasets.routes import ROUTE_NAMES, ROUTE_SUFFIXES, with_routes
 from ulastudy.datasets.tidy import Datasets, table_of
 from ulastudy.experiments.analysis import Table, censored_cells, interval, span
 
+_TERMS = {"slope_epsilon": "log(1/ε)", "slope_d": "log d"}
 _FITS_NOTE = (
     "Each response is regressed on log(1/ε) and log d. For log costs the slopes are exponents, "
     "which the paper's bounds put at 4 and 3; for log times η·cost, at 2 and 1. The residual is a "
@@ -22,35 +25,36 @@ def findings(datasets: Datasets) -> list[str]:
 
 
 def _gaps(datasets: Datasets) -> Iterator[str]:
-    cells, fits = table_of(datasets["complexity"], "gap"), table_of(datasets["fits"], "cells")
-    if cells.empty:
-        yield (
-            "No cell gave a gap."
-            if datasets["complexity"].sizes["epsilon"]
-            else "Errors only: no epsilon was given."
-        )
+    if not datasets["complexity"].sizes["epsilon"]:
+        yield "Errors only: no epsilon was given."
         return
+    cells, fits = with_routes(table_of(datasets["complexity"], "status")), datasets["fits"]
     for target, rows in cells.groupby("target", sort=False):
-        measured = (
-            interval(rows.iloc[0], "gap")
-            if len(rows) == 1
-            else f"{span(rows['gap'])} over {len(rows)} cells"
-        )
-        line = f"{target}: gap {measured} (the bounds' ratio: {span(rows['gap_predicted'])})"
-        for fit in fits[(fits["target"] == target) & (fits["response"] == "gap")].to_dict(
-            "records"
-        ):
-            terms = {"slope_epsilon": "log(1/ε)", "slope_d": "log d"}
-            slopes = [
-                f"{interval(fit, name)} in {term}"
-                for name, term in terms.items()
-                if not math.isnan(fit[name])
-            ]
-            line += f"; slope {' and '.join(slopes)} (η {fit['step_rule']})" * bool(slopes)
-        yield line + "."
-    excess = (cells["cost_ula_paper"] / cells["cost_ula"]).dropna()
-    if len(excess):
-        yield f"Proposition 2 prescribes {span(excess, 2)} times the gradients one chain needed."
+        for route, suffix in ROUTE_SUFFIXES.items():
+            own = rows[rows["route"] == route] if route == "simulation" else rows
+            if len(own := own.dropna(subset=f"gap{suffix}")):
+                slopes = "".join(_slopes(fits.sel(target=[target], response=["gap"]), suffix))
+                ratio = f"the bounds' ratio: {span(own['gap_predicted'])}"
+                yield f"{target}, {ROUTE_NAMES[route]}: gap {_gap(own, suffix)} ({ratio}){slopes}."
+    if cells["gap"].isna().all():
+        yield "No cell gave a gap."
+    for route, rows in cells.groupby("route", sort=False):
+        if len(excess := (rows["cost_ula_paper"] / rows["cost_ula"]).dropna()):
+            needed = f"the gradients that one chain needed ({ROUTE_NAMES[route]})"
+            yield f"Proposition 2 prescribes {span(excess, 2)} times {needed}."
+
+
+def _gap(cells: pd.DataFrame, suffix: str) -> str:
+    if len(cells) == 1:
+        return interval(cells.iloc[0], f"gap{suffix}")
+    return f"{span(cells[f'gap{suffix}'])} over {len(cells)} cells"
+
+
+def _slopes(fits: xr.Dataset, suffix: str) -> Iterator[str]:
+    for fit in table_of(fits, "cells").to_dict("records"):
+        known = {name: term for name, term in _TERMS.items() if not math.isnan(fit[name + suffix])}
+        if slopes := [f"{interval(fit, name + suffix)} in {term}" for name, term in known.items()]:
+            yield f"; slope {' and '.join(slopes)} (η {fit['step_rule']})"
 
 
 def _recipes(datasets: Datasets) -> Iterator[str]:
@@ -66,18 +70,15 @@ def _recipes(datasets: Datasets) -> Iterator[str]:
 
 
 def tables(datasets: Datasets) -> Iterator[Table]:
-    rows = table_of(datasets["fits"], "residual").to_dict("records")
-    slopes = {"slope in log(1/ε)": "slope_epsilon", "slope in log d": "slope_d"}
-    fits = pd.DataFrame(
-        {key: row[key] for key in ("target", "step_rule", "response", "cells")}
-        | {
-            title: "" if pd.isna(row[name]) else interval(row, name)
-            for title, name in slopes.items()
-        }
-        | {"residual": row["residual"]}
-        for row in rows
-    )
-    yield Table("Fits", _FITS_NOTE, fits)
+    rows = []
+    for route, suffix in ROUTE_SUFFIXES.items():
+        for fit in table_of(datasets["fits"], f"residual{suffix}").to_dict("records"):
+            row = {"route": route} | {key: fit[key] for key in ("target", "step_rule", "response")}
+            for name, term in _TERMS.items():
+                known = not math.isnan(fit[name + suffix])
+                row[f"slope in {term}"] = interval(fit, name + suffix) if known else ""
+            rows.append(row | {key: fit[key + suffix] for key in ("cells", "residual")})
+    yield Table("Fits", _FITS_NOTE, pd.DataFrame(rows))
 
 
 def censored(datasets: Datasets) -> Iterator[tuple[str, str, str]]:

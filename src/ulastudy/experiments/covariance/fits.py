@@ -1,6 +1,6 @@
 """How the gap and the costs scale with 1/ε and d."""
 
-from collections import defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import xarray as xr
 
 from ulastudy.common.arrays import Array
 from ulastudy.datasets.regression import regress
-from ulastudy.datasets.tidy import dataset_from
+from ulastudy.datasets.tidy import Row, dataset_from
 
 
 class Point(NamedTuple):
@@ -23,31 +23,43 @@ class Point(NamedTuple):
     parallel: Array
 
 
-def fit_dataset(points: list[Point]) -> xr.Dataset:
+_RESPONSES: dict[str, Callable[[Point], Array]] = {
+    "gap": lambda point: point.parallel / point.single,
+    "log_cost_ula": lambda point: np.log(point.single),
+    "log_cost_ep": lambda point: np.log(point.parallel),
+    "log_time_ula": lambda point: np.log(point.step_size * point.single),
+    "log_time_ep": lambda point: np.log(point.step_size * point.parallel),
+}
+
+
+def fit_dataset(simulated: list[Point], by_law: list[Point]) -> xr.Dataset:
     """response = intercept + slope_epsilon · log(1/ε) + slope_d · log d.
 
-    Each step-size rule is fitted apart, because the gap's level depends on η/ε. For the log costs
-    and the log Langevin times η·cost, the slopes are exponents.
+    Each step-size rule is fitted apart, because the gap's level depends on η/ε. So is each route:
+    the limit law's variables end in `_limit`.
     """
-    groups, rows = defaultdict[tuple[str, str], list[Point]](list), []
-    for point in points:
-        groups[point.target, point.step_rule].append(point)
-    for (target, rule), group in groups.items():
-        d, epsilon, eta, single, parallel = (
-            np.array(x) for x in list(zip(*group, strict=True))[2:]
-        )
-        with np.errstate(divide="ignore", invalid="ignore"):
-            responses = {
-                "gap": parallel / single,
-                "log_cost_ula": np.log(single),
-                "log_cost_ep": np.log(parallel),
-                "log_time_ula": np.log(eta[:, None] * single),
-                "log_time_ep": np.log(eta[:, None] * parallel),
-            }
-        regressors = {"slope_epsilon": -np.log(epsilon), "slope_d": np.log(d)}
-        for name, values in responses.items():
-            rows.append(
-                {"target": target, "step_rule": rule, "response": name}
-                | regress(values, regressors)
-            )
+    rows = []
+    for target, rule in dict.fromkeys((p.target, p.step_rule) for p in [*simulated, *by_law]):
+        fits = {
+            suffix: _fits([p for p in points if (p.target, p.step_rule) == (target, rule)])
+            for suffix, points in (("", simulated), ("_limit", by_law))
+        }
+        for response in _RESPONSES:
+            row: Row = {"target": target, "step_rule": rule, "response": response}
+            for suffix, fit in fits.items():
+                row |= {name + suffix: value for name, value in fit[response].items()}
+            rows.append(row)
     return dataset_from(rows, ["target", "step_rule", "response"])
+
+
+def _fits(points: list[Point]) -> dict[str, Row]:
+    """For the log costs and the log Langevin times η·cost, the slopes are exponents."""
+    regressors = {
+        "slope_epsilon": -np.log([point.epsilon for point in points]),
+        "slope_d": np.log([point.d for point in points]),
+    }
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return {
+            name: regress(np.array([response(point) for point in points]), regressors)
+            for name, response in _RESPONSES.items()
+        }

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from ulastudy.complexity.cell import SIZE_NAME, Arm, Cell
+from ulastudy.complexity.expectation import Expectation, expect
 from ulastudy.complexity.forecast import arm_forecast, arm_shares, pilot_forecast
 from ulastudy.complexity.pilot import make_plan
 from ulastudy.complexity.plan import Plan
@@ -27,6 +28,10 @@ class Pilot(Job):
     @property
     def label(self) -> str:
         return self.cell.label
+
+    @cached_property
+    def expected(self) -> Expectation:
+        return expect(self.cell)
 
     @cached_property
     def reference(self) -> ReferenceJob:
@@ -59,7 +64,7 @@ class Pilot(Job):
         return Plan.from_json(str(store.arrays(self)["plan"]))
 
     def forecast(self) -> Forecast:
-        return pilot_forecast(self.cell)
+        return pilot_forecast(self.expected)
 
 
 @dataclass(frozen=True)
@@ -100,21 +105,9 @@ class Shard(Job):
         return simulate(self.arm, plan, reference, self.share, self.label)
 
     def forecast(self) -> Forecast:
-        return arm_forecast(self.arm).part(1 / self.share.count)
+        return arm_forecast(self.arm, self.pilot.expected).part(1 / self.share.count)
 
 
 def shards_of(pilot: Pilot, arm: Arm) -> list[Shard]:
     """Their number follows from the study file alone, so a dry run tells the truth."""
-    return [Shard(pilot, arm, share) for share in arm_shares(arm)]
-
-
-class Comparison(NamedTuple):
-    """The estimators that share a cell, and the values of ε at which it is read."""
-
-    pilot: Pilot
-    shards: dict[Arm, list[Shard]]  # of the single chain, parallel chains, then any pooled ones
-    epsilons: tuple[float, ...]
-
-    @property
-    def cell(self) -> Cell:
-        return self.pilot.cell
+    return [Shard(pilot, arm, share) for share in arm_shares(arm, pilot.expected)]

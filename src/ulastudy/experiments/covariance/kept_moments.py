@@ -14,7 +14,7 @@ from ulastudy.complexity.cell import Arm, paper_setting
 from ulastudy.complexity.quantiles import quantile_with_interval
 from ulastudy.datasets.tidy import Measured, Row, dataset_from
 from ulastudy.datasets.variables import Meanings
-from ulastudy.experiments.covariance.jobs import Comparison
+from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.runner.store import Store
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.theory import paper_a

@@ -3,23 +3,24 @@
 import math
 from collections.abc import Iterator
 from itertools import product
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from humanfriendly import format_timespan
 from pydantic import Field
 
-from ulastudy.common.axes import Auto, Axis, WholeAxis
+from ulastudy.common.axes import Auto, Axis, OrPaper, WholeAxis
 from ulastudy.common.errors import Problem
-from ulastudy.common.settings import Count, Positive, Settings, Whole
+from ulastudy.common.settings import AnyCase, Count, Positive, Settings, Whole
 from ulastudy.complexity.cell import Arm, Cell, Estimator
-from ulastudy.complexity.forecast import analysis_memory, budget_used, seconds_at_budget
+from ulastudy.complexity.forecast import analysis_memory, seconds_at_budget
 from ulastudy.complexity.replicates import (
     AUTO_BURN_INS,
     AUTO_SIZES,
     LEAST_FAILURES,
     auto_replicates,
 )
-from ulastudy.experiments.covariance.jobs import Comparison, Pilot, shards_of
+from ulastudy.experiments.covariance.comparison import Comparison, WantedRoute
+from ulastudy.experiments.covariance.jobs import Pilot
 from ulastudy.experiments.settings import (
     Design,
     TargetExperiment,
@@ -32,7 +33,7 @@ from ulastudy.sampling.subject import Subject
 from ulastudy.targets.base import Family, Offset
 from ulastudy.theory.bound import unmet
 
-LISTED_STEPS = "from a list"  # the `eta_rule` of results whose step sizes were listed
+LISTED_STEPS, PAPER_STEPS = "from a list", "as in Proposition 2"  # values of `eta_rule`
 _MOST_NAMED = 12  # cells in one line of `ulastudy check`
 
 
@@ -41,8 +42,8 @@ class CovarianceGrid(Settings):
     """Dimensions; targets of fixed dimension ignore them."""
     epsilon: Axis[Positive] | None = None
     """Operator-norm errors to reach; needed unless eta, m, n and N are all explicit."""
-    eta: Auto[Axis[Positive]] = None
-    """Step sizes."""
+    eta: Auto[OrPaper[Axis[Positive]]] = None
+    """Step sizes, or `paper` for that of Proposition 2."""
     m: Auto[WholeAxis[Whole]] = None
     """Burn-in lengths, for both estimators."""
     n: Auto[WholeAxis[Count]] = None
@@ -52,17 +53,19 @@ class CovarianceGrid(Settings):
 
     @property
     def explicit(self) -> bool:
-        return all((self.eta, self.m, self.n, self.N))
+        """Whether no axis depends on ε."""
+        return all((self.listed_steps, self.m, self.n, self.N))
+
+    @property
+    def listed_steps(self) -> tuple[float, ...]:
+        return self.eta if isinstance(self.eta, tuple) else ()
 
 
-class ReadsComparisons(TargetExperiment):
-    def jobs(self, cells: list[Comparison]) -> list[Job]:
-        return [shard for each in cells for shards in each.shards.values() for shard in shards]
-
-
-class Protocol(ReadsComparisons):
+class Protocol(TargetExperiment):
     """How a complexity is measured."""
 
+    route: Annotated[WantedRoute, AnyCase] = "auto"
+    """`auto` simulates what fits the budget, and otherwise uses the limit law where it holds."""
     delta: Annotated[Positive, Field(le=0.5)] = 0.1
     """Allowed failure probability: success is judged on the error's 1 − delta quantile."""
     replicates: Auto[Count] = None
@@ -70,7 +73,7 @@ class Protocol(ReadsComparisons):
     relative: bool = False
     """Read epsilon as a fraction of ‖Cov(π)‖."""
     budget: Positive = 1e11
-    """Coordinate-steps that `auto` axes may plan per cell; a costlier cell is censored."""
+    """Coordinate-steps that `auto` axes may plan per cell; a costlier one is not simulated."""
     budgets: dict[str, Positive] = Field(default_factory=dict)
     """Other budgets for single targets, by name."""
     wishart: bool = True
@@ -113,13 +116,13 @@ class Protocol(ReadsComparisons):
         points = longest * (len(grid.m) if grid.m else AUTO_BURN_INS)
         # From large ε to small, so that adding a smaller one leaves errors.nc's values in place.
         epsilons = [None] if grid.explicit else sorted(grid.epsilon or (), reverse=True)
-        for eta, epsilon in product(grid.eta or [None], epsilons):
-            coarse = (epsilon or 0) > 0.3 * (1 if self.relative else subject.target.spread.variance)
+        for eta, epsilon in product(grid.listed_steps or [None], epsilons):
+            coarse = (epsilon or 0) > 0.3 * (1 if self.relative else subject.target.spread.max())
             replicates = auto_replicates(subject.d, self.delta, coarse, points)
             cell = Cell(
                 subject,
                 step_size=eta,
-                eta_ratio=None if eta else eta_ratio,
+                eta_ratio=None if grid.eta else eta_ratio,
                 epsilon=epsilon,
                 relative=self.relative and epsilon is not None,
                 delta=self.delta,
@@ -134,23 +137,36 @@ class Protocol(ReadsComparisons):
                 pilot = pilot.or_finished_equivalent(design.earlier)
             arms = [Arm(pilot.cell, estimator, grid.m, axis) for estimator, axis in sizes.items()]
             arms += [Arm(pilot.cell, "pooled", None, None, n_chains) for n_chains in pooled]
-            shards = {arm: shards_of(pilot, arm) for arm in arms}
-            yield Comparison(pilot, shards, (epsilon,) if epsilon else grid.epsilon or ())
+            route = "simulation" if grid.m or grid.n or grid.N else self.route
+            read_at = (epsilon,) if epsilon else grid.epsilon or ()
+            yield Comparison(pilot, tuple(arms), read_at, self.relative, route, cell.budget)
+
+    def jobs(self, cells: list[Comparison]) -> list[Job]:
+        return [job for comparison in cells for job in comparison.jobs]
 
     def analysis_memory(self, cells: list[Comparison]) -> float:
         return analysis_memory([arm for comparison in cells for arm in comparison.shards])
 
     def remarks(self, cells: list[Comparison]) -> Iterator[str]:
-        if auto := [comparison.cell for comparison in cells if comparison.cell.auto_sizes]:
-            gradients = sum(cell.budget / cell.subject.d for cell in auto)
-            time = format_timespan(round(sum(map(seconds_at_budget, auto))), max_units=2)
+        auto = [each for each in cells if each.cell.auto_sizes]
+        by_law, lost = 0, []
+        for each in (each for each in auto if not each.likely_simulated):
+            if each.solutions and each.route != "simulation":
+                by_law += 1
+            else:
+                lost.append(each.cell.label)
+        if simulated := [each.cell for each in auto if each.shards]:
+            gradients = sum(cell.budget / cell.subject.d for cell in simulated)
+            time = format_timespan(round(sum(map(seconds_at_budget, simulated))), max_units=2)
             yield (
-                f"Cells of `{self.name()}` with `auto` sizes ({len(auto)}) are guessed. "
+                f"Cells of `{self.name()}` with `auto` sizes ({len(simulated)}) are guessed. "
                 f"Their budgets allow at most {gradients:.2g} gradients, or {time}."
             )
-        if costly := [cell.label for cell in auto if budget_used(cell) > 1]:
-            named = costly if len(costly) <= _MOST_NAMED else [*costly[:_MOST_NAMED], "…"]
-            yield f"Likely over budget: {', '.join(named)}."
+        if by_law:
+            yield f"The limit law is likely to answer {by_law} of its {len(cells)} cells."
+        if lost:
+            named = lost if len(lost) <= _MOST_NAMED else [*lost[:_MOST_NAMED], "…"]
+            yield f"Likely out of the reach of both routes: {', '.join(named)}."
 
 
 class Covariance(Protocol):
@@ -164,6 +180,12 @@ class Covariance(Protocol):
     tables: ClassVar = {"complexity": "status", "fits": "cells"}
     figures = "gap", "complexity", "error_budget", "error_planes"
     cell_axes = "d", "eta", "epsilon"
+
+    @property
+    def eta_rule(self) -> str:
+        if self.grid.eta is None:
+            return f"{self.eta_ratio:g}·ε"
+        return LISTED_STEPS if self.grid.listed_steps else PAPER_STEPS
 
     def problems(self, design: Design) -> Iterator[Problem]:
         yield from super().problems(design)
@@ -179,7 +201,7 @@ class Covariance(Protocol):
         ]
 
     def cell_files(self, cells: list[Comparison]) -> list[str]:
-        return [f"cells/{comparison.cell.label}" for comparison in cells]
+        return [f"cells/{comparison.cell.label}" for comparison in cells if comparison.shards]
 
 
 class OneCell(Protocol):
@@ -189,7 +211,7 @@ class OneCell(Protocol):
     """Error to reach."""
 
 
-class ReusesCovariance(ReadsComparisons):
+class ReusesCovariance(TargetExperiment):
     """A section that analyses the covariance experiment's simulations further."""
 
     def objection(self, design: Design, name: str) -> str:
@@ -200,6 +222,12 @@ class ReusesCovariance(ReadsComparisons):
     def misfits(self, name: str, family: Family) -> Iterator[Problem]:
         yield from ()
 
-    def cells(self, design: Design) -> list[Comparison]:
-        names = self.chosen(design)
-        return [each for each in design.cells(Covariance.name()) if each.cell.subject.name in names]
+    def simulated(self, design: Design) -> list[Comparison]:
+        names, every = self.chosen(design), design.cells(Covariance.name())
+        return [each for each in every if each.shards and each.cell.subject.name in names]
+
+    def cells(self, design: Design) -> list[Any]:
+        return self.simulated(design)
+
+    def jobs(self, cells: list[Any]) -> list[Job]:
+        return [job for comparison in cells for job in comparison.shard_jobs]

@@ -9,7 +9,7 @@ from ulastudy.datasets.claims import Claims, Statement
 from ulastudy.datasets.tidy import Measured, Row
 from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
-from ulastudy.experiments.covariance.jobs import Comparison
+from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.kept_moments import (
     POINT_VARIABLES,
     dataset_of_points,

@@ -1,12 +1,14 @@
 """Total gradients against sequential steps, from one chain through K pooled ones to EP-ULA."""
 
+import math
 from collections.abc import Iterator
 
+from ulastudy.datasets.routes import by_route
 from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
 from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
-from ulastudy.experiments.covariance.errors import SimulatedCell
-from ulastudy.experiments.covariance.jobs import Comparison
+from ulastudy.experiments.covariance.comparison import Comparison
+from ulastudy.experiments.covariance.results import CellResults
 from ulastudy.experiments.frontier.settings import Frontier
 from ulastudy.runner.store import Store
 
@@ -20,24 +22,25 @@ _VARIABLES: Meanings = {
 
 
 def datasets(section: Frontier, cells: list[Comparison], store: Store) -> Named:
-    rows = (row for cell in cells for row in _rows(SimulatedCell(cell, store), section))
+    rows = (row for cell in cells for row in _rows(CellResults(cell, store), section))
     settings = {"epsilon": section.epsilon, "eta_ratio": section.eta_ratio}
     yield "frontier", dataset_from(rows, ["target", "scheme"]).assign_attrs(settings)
 
 
-def _rows(cell: SimulatedCell, section: Frontier) -> Iterator[Row]:
-    epsilon = section.epsilon * (cell.reference.norm if section.relative else 1)
+def _rows(cell: CellResults, section: Frontier) -> Iterator[Row]:
+    answer, _ = cell.answers(section.epsilon)
     single, parallel, *pooled = (errors.arm for errors in cell.errors.values())
     for arm in single, *pooled, parallel:
-        found = cell.optimum(arm.name, epsilon)
+        found = answer.optima[arm.name]
         chains, kept = (found.size, 1) if arm is parallel else (arm.n_chains, found.size)
         yield {
             "target": cell.subject.name,
             "scheme": arm.name,
             "status": found.status,
             "d": cell.subject.d,
-            "eta": cell.plan.step_size,
-            "replicates": cell.cell.replicates,
+            "route": answer.route,
+            "eta": answer.step_size.value,
+            "replicates": cell.cell.replicates if answer.route == "simulation" else math.nan,
             "chains": chains,
             "m": found.burn_in,
             "n": kept,
@@ -54,9 +57,9 @@ def _findings(datasets: Datasets) -> Iterator[str]:
             best = cheap.loc[cheap["sequential_steps"].idxmin()]
             speed_up = single["sequential_steps"].iloc[0] / best["sequential_steps"]
             yield (
-                f"{target}: within 25% of one chain's gradients, the quickest scheme runs "
-                f"{best['chains']:.0f} chain(s) and takes {speed_up:,.0f} times fewer sequential "
-                "steps."
+                f"{target}, {by_route(rows)}: within 25% of one chain's gradients, the quickest "
+                f"scheme runs {best['chains']:.0f} chain(s) and takes {speed_up:,.0f} times "
+                "fewer sequential steps."
             )
 
 

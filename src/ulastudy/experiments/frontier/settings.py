@@ -2,7 +2,7 @@
 
 from ulastudy.common.axes import WholeAxis
 from ulastudy.common.settings import Positive, Several
-from ulastudy.experiments.covariance.jobs import Comparison
+from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.settings import CovarianceGrid, OneCell
 from ulastudy.experiments.settings import Design
 

@@ -6,19 +6,20 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
+from ulastudy.datasets.routes import by_route
 from ulastudy.datasets.tidy import Datasets, dataset_from, table_of
 from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named, span
 from ulastudy.experiments.covariance import variables as covariance
+from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.complexities import read_cell
-from ulastudy.experiments.covariance.errors import SimulatedCell
-from ulastudy.experiments.covariance.jobs import Comparison
+from ulastudy.experiments.covariance.results import CellResults
 from ulastudy.experiments.sensitivity.settings import Sensitivity
 from ulastudy.runner.store import Store
 from ulastudy.targets.base import Offset
 
 _KEPT = ["target", "d", "status", "gap", "cost_ula", "cost_ep", "m_ula", "m_ep", "eta_used"]
-_KEPT += ["step_rule", "replicates"]
+_KEPT += ["step_rule", "replicates", "route", "gap_limit"]
 _VARIABLES: Meanings = {
     **covariance.VARIABLES,
     "eta_ratio": "η/ε, as typed in the study file",
@@ -31,7 +32,7 @@ _VARIABLES: Meanings = {
 def datasets(section: Sensitivity, cells: list[Comparison], store: Store) -> Named:
     rows = []
     for comparison in cells:
-        reading = read_cell(SimulatedCell(comparison, store), section.epsilon, section.relative)
+        reading = read_cell(CellResults(comparison, store), section.epsilon)
         start, row = comparison.cell.subject.family.start, reading.row()
         offset = start.offset[0] if isinstance(start, Offset) else 0.0
         rows.append(
@@ -68,7 +69,8 @@ def _findings(datasets: Datasets) -> Iterator[str]:
             )
         if not math.isnan(reversal := rows["reverses_at"].iloc[0]):
             parts.append(f"it falls through 1 near |x₀ − x*| = {reversal:.0e}")
-        yield f"{target}: the gap is {'; '.join(parts) or span(rows['gap'])}."
+        gaps = "; ".join(parts) or span(rows["gap"])
+        yield f"{target}, {by_route(rows)}: the gap is {gaps}."
 
 
 ANALYSIS = Analysis(datasets, _VARIABLES, findings=_findings)

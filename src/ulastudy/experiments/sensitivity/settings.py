@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ulastudy.common.axes import Axis
 from ulastudy.common.settings import NonNegative, Positive
-from ulastudy.experiments.covariance.jobs import Comparison
+from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.settings import CovarianceGrid, OneCell
 from ulastudy.experiments.settings import Design, from_the_mode
 from ulastudy.targets.base import Offset

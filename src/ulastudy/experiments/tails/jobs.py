@@ -49,7 +49,7 @@ class TailCell:
     def forecast(self) -> Forecast:
         d, target = self.subject.d, self.subject.target
         relaxations = 12 if target.alpha else 10 + 20 / d
-        settling = relaxations * target.spread.variance / self.step_size + 20
+        settling = relaxations * float(target.spread.max()) / self.step_size + 20
         steps = max(self.steps[-1], min(settling, self.budget / self.chains / d))
         gradients, stored = (self.chains + 6000) * steps, 1e5 * (2 * len(self.steps) + 2)
         seconds = gradients * d * step_seconds(self.subject)

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from ulastudy.common.arrays import Array
-from ulastudy.targets.base import Reference, Spread, Target
+from ulastudy.targets.base import Reference, Target
 
 
 def moments(
@@ -45,8 +45,8 @@ class ProductTarget(Target):
         return line
 
     @cached_property
-    def spread(self) -> Spread:
-        return Spread(self.factor.known_reference().norm, self.d)
+    def spread(self) -> Array:
+        return np.broadcast_to(self.factor.known_reference().norm, self.d)
 
     def known_reference(self) -> Reference:
         at_mode = float(self.potential(np.zeros(1)))

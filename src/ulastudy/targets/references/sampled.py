@@ -9,7 +9,7 @@ import numpy as np
 from ulastudy.common.arrays import Array, noise_floor, operator_norm, outer
 from ulastudy.common.calculus import difference_step, inverse_hessian, largest_curvature
 from ulastudy.common.errors import InputError
-from ulastudy.targets.base import Reference, Spread, Target
+from ulastudy.targets.base import Reference, Target
 
 _GROUPS = 32  # independent estimates, whose spread gives the error
 _DRAWS = 64 * _GROUPS  # at a time
@@ -31,8 +31,8 @@ def laplace_covariance(target: Target) -> Array:
     return inverse_hessian(target.gradient, np.zeros(target.d), target.alpha, step)
 
 
-def laplace_spread(target: Target) -> Spread:
-    return Spread.of(np.linalg.eigvalsh(laplace_covariance(target)))
+def laplace_spread(target: Target) -> Array:
+    return np.linalg.eigvalsh(laplace_covariance(target))
 
 
 def reference_covariance(target: Target, tolerance: float, rng: np.random.Generator) -> Reference:

@@ -13,7 +13,7 @@ from ulastudy.common.arrays import Array, operator_norm
 from ulastudy.common.calculus import Gradient, find_mode
 from ulastudy.common.errors import DivergenceError, InputError
 from ulastudy.common.settings import Count, Number, OneOrMore, Positive
-from ulastudy.targets.base import CurvatureRange, Reference, Spread, Start, Target
+from ulastudy.targets.base import CurvatureRange, Reference, Start, Target
 from ulastudy.targets.readers.matrices import Rows, positive_definite
 from ulastudy.targets.references.sampled import (
     laplace_covariance,
@@ -94,7 +94,7 @@ class UserTarget(Target):
         return partial(self.gradient, step_size=step_size)
 
     @cached_property
-    def spread(self) -> Spread:
+    def spread(self) -> Array:
         return laplace_spread(self)
 
     def _examine(self, name: str, points: Array, step_size: float | None = None) -> None:
