@@ -88,7 +88,7 @@ def test_an_epsilon_near_the_references_error_gets_a_status_that_names_the_setti
     monkeypatch.setattr(sampled, "_MOST_WORK", 0)
     line = Logcosh(alpha=0.5, beta=4).build(2)
     target = Functions(d=2, alpha=0.5, beta=4, potential=line.potential, gradient=line.gradient)
-    result = ulastudy.measure(target, epsilon=0.01, replicates=40).squeeze()
+    result = ulastudy.measure(target, epsilon=0.01, replicates=40, route="simulation").squeeze()
     assert result.status == Status.REFERENCE
     assert np.isnan(result.gap)
 

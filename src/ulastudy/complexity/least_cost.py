@@ -7,13 +7,14 @@ Arrays have a leading axis of draws: draw 0 is the sample, and the rest are its 
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from ulastudy.common.arrays import Array
 from ulastudy.common.status import Status
+from ulastudy.complexity.answer import Optimum
 
 Cost = Callable[[Any, Any], Any]
 
@@ -24,13 +25,6 @@ _SIGNIFICANT = 3  # standard errors, which the noise at one of dozens of m seldo
 _MOST_OFF_GRID = 0.02  # of the resamples; from 2.5%, an end of the interval would lie off the grid
 _WIDEST_M_GAP = 1.25  # the factor that an unsampled m next to the optimum could save
 _WIDEST_SIZE_GAP = 4.5  # log-log interpolation across it errs by about 3% in size
-
-
-class Optimum(NamedTuple):
-    status: Status
-    cost: Array  # by draw; 0 or infinite where a resample's crossing lies off the grid
-    burn_in: float
-    size: float
 
 
 def least_cost(

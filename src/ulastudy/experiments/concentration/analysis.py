@@ -9,7 +9,7 @@ from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.concentration.settings import Concentration
 from ulastudy.experiments.covariance import kept_moments
-from ulastudy.experiments.covariance.jobs import Comparison
+from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.kept_moments import ONE_CHAIN, PARALLEL, centred, norm_quantile
 from ulastudy.runner.store import Store
 from ulastudy.sampling.coupling import StartUp

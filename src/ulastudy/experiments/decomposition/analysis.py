@@ -10,7 +10,7 @@ from ulastudy.datasets.tidy import Measured, Row
 from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.covariance import kept_moments
-from ulastudy.experiments.covariance.jobs import Comparison
+from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.kept_moments import ONE_CHAIN, PARALLEL, norm_quantile
 from ulastudy.experiments.decomposition.settings import Decomposition
 from ulastudy.runner.store import Store

@@ -55,7 +55,7 @@ class TailCell:
     def forecast(self) -> Forecast:
         d, target = self.subject.d, self.subject.target
         relaxations = 12 if target.alpha else 10 + 20 / d  # that the agreement takes, roughly
-        settling = relaxations * target.spread.variance / self.step_size + 20
+        settling = relaxations * float(target.spread.max()) / self.step_size + 20
         steps = max(self.steps[-1], min(settling, self.affordable_steps))
         gradients = (self.chains + _SEARCH_CHAINS) * steps
         stored = 1e5 * (2 * len(self.steps) + 2)  # bytes, for the occupied bins of each histogram
