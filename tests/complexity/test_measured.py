@@ -59,7 +59,7 @@ def measured(name):
 
 def exact_law(name, step_size, seed=0):
     dynamics = replace(problem(FAMILIES[name])[0], step_size=step_size)
-    return exact_ingredients(dynamics, FAMILIES[name].build(1), DELTA, seed)
+    return exact_ingredients(dynamics, DELTA, seed)
 
 
 def in_working_frame(reference, matrices):

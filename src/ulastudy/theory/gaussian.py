@@ -46,7 +46,7 @@ class GaussianChain:
         return self._inflation / (self.precisions * (1 - self.step_size * self.precisions / 2))
 
     @property
-    def _excess_variance(self) -> Array:
+    def excess_variance(self) -> Array:
         """s_j − 1/λ_j, without cancellation."""
         eta, precisions = self.step_size, self.precisions
         return eta * (1 + self.gradient_variance / precisions) / (2 - eta * precisions)
@@ -54,7 +54,7 @@ class GaussianChain:
     @property
     def discretisation_bias(self) -> float:
         """‖Cov π_η − Cov π‖."""
-        return float(self._excess_variance.max())
+        return float(self.excess_variance.max())
 
     def mean(self, step: int) -> Array:
         """E X_i."""
@@ -77,7 +77,7 @@ class GaussianChain:
     def wasserstein_to_target(self) -> float:
         """W₂(π_η, π)."""
         sums = np.sqrt(self.stationary_variance) + self.precisions**-0.5
-        return float(np.linalg.norm(self._excess_variance / sums))
+        return float(np.linalg.norm(self.excess_variance / sums))
 
     def wasserstein_to_stationary(self, step: int) -> float:
         """W₂(law of X_i, π_η)."""

@@ -40,7 +40,8 @@ class Demand:
     def briefly(self, share: int) -> "Demand":
         """From one draw in `share`, and without resamples."""
         sketch = self.sketch.briefly(share) if self.sketch else None
-        return replace(self, draws=self.draws // share, weights=self.weights[:1], sketch=sketch)
+        draws = math.ceil(self.draws / share)
+        return replace(self, draws=draws, weights=self.weights[:1], sketch=sketch)
 
     def log_size(self, burn_in: float, length: float) -> Array:
         """log(K n) for this window, by resample. It is infinite if the bias alone fails."""

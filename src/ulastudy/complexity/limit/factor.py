@@ -18,9 +18,9 @@ from ulastudy.targets.base import Target
 _DEPTH = 36.0  # the grid ends where the density has fallen by exp(−36), about 10⁻¹⁶
 _DIFFUSIVE = 0.01  # ηβ below which the chain is the diffusion, to a share ηβ of every ingredient
 _WARMEST_DIFFUSION = 1 + 2 * _DIFFUSIVE  # the factor by which π_η is then wider than π, at most
-_FEATURE_SPACING = 0.1  # of 1/√β, the width of the narrowest feature
-_FEWEST_POINTS = 400
-_MOST_POINTS = 1200  # the decomposition then takes about a second
+_FEATURE_SPACING = 0.02  # of 1/√β, the width of the narrowest feature
+_FEWEST_POINTS = 600  # enough even for a potential with a kink
+_MOST_POINTS = {"kernel": 1200, "generator": 50_000}  # either then takes about a second
 _MODES = 64  # the slowest ones, which are all that smooth functions such as x and x² contain
 
 
@@ -39,7 +39,7 @@ class Factor(NamedTuple):
 def fits_a_grid(target: Target) -> bool:
     """Whether the narrowest feature and the widest tail both fit, at the smallest step sizes."""
     left, right = (_reach(target, side, _DEPTH * _WARMEST_DIFFUSION) for side in (-1, 1))
-    return right - left <= _MOST_POINTS * _FEATURE_SPACING / math.sqrt(target.beta)
+    return right - left <= _MOST_POINTS["generator"] * _FEATURE_SPACING / math.sqrt(target.beta)
 
 
 def decompose(target: Target, step_size: float, gradient_variance: float) -> Factor | None:
@@ -53,9 +53,10 @@ def decompose(target: Target, step_size: float, gradient_variance: float) -> Fac
     left, right = (_reach(target, side, _DEPTH * temperature) for side in (-1, 1))
     diffusive = max(stiffness, heating - 1) <= _DIFFUSIVE
     deviation = math.sqrt(2 * step_size * heating)
+    # The grid must resolve the narrowest part of π, or else the noise of one step.
     coarsest = _FEATURE_SPACING / math.sqrt(target.beta) if diffusive else deviation
     spacing = min(coarsest, (right - left) / _FEWEST_POINTS)
-    if right - left > _MOST_POINTS * spacing:
+    if right - left > _MOST_POINTS["generator" if diffusive else "kernel"] * spacing:
         return None
     points = spacing * np.arange(math.floor(left / spacing), math.ceil(right / spacing) + 1)
     if diffusive:
@@ -67,8 +68,11 @@ def _reach(target: Target, side: int, depth: float) -> float:
     """The point on this side of the mode at which the potential has risen by `depth`."""
     level = target.potential(np.zeros(1)) + depth
     farthest = 2 * side * math.sqrt(depth / target.alpha)
-    excess = lambda x: target.potential(np.array([x])) - level  # noqa: E731
-    return float(brentq(excess, 0, farthest, xtol=1e-12 * abs(farthest)))
+
+    def above_level(x: float) -> float:
+        return float(target.potential(np.array([x])) - level)
+
+    return float(brentq(above_level, 0, farthest, xtol=1e-12 * abs(farthest)))
 
 
 def _variance(points: Array, masses: Array) -> float:

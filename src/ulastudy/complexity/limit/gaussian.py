@@ -36,7 +36,7 @@ class GaussianLaw(IndependentLaw):
     """For any spectrum, any start and Gaussian gradient noise."""
 
     def __init__(self, chain: GaussianChain, draws: int, seed: int) -> None:
-        super().__init__(chain.step_size, 1 / chain.precisions, chain._excess_variance, draws, seed)
+        super().__init__(chain.step_size, 1 / chain.precisions, chain.excess_variance, draws, seed)
         self._rates = decay_rates(chain)
         self._offset = np.broadcast_to(chain.offset, self._rates.shape)
         self._start_excess = chain.spike**2 - self._stationary

@@ -17,6 +17,7 @@ from ulastudy.complexity.limit.search import Curve
 
 LAW_ERROR = 0.4  # times ε/‖Cov‖: the standard deviation of a log cost or gap about the true one
 
+_SOLVER_ERROR = 0.002  # likewise, from the tolerances of the search
 _PRECISION = 0.005  # the standard error of a log size at which more draws are not worth their time
 _GROUPS = 64  # of draws, which are resampled whole; also the fewest draws used
 _TRIAL_DRAWS = 16  # to see how much the demands vary
@@ -41,20 +42,20 @@ def optimum(law: Law, scheme: Scheme, epsilon: float, delta: float, seed: int) -
     scouting = demand.briefly(_SCOUT_SHARE)
 
     stationary = scheme.size(scouting, law.horizon, max(1.0, law.horizon))[0]
-    burn_ins = knots(law, epsilon, scheme.length(stationary))
+    burn_ins = knots(law, epsilon, scheme.lengths(stationary, law.horizon))
     scouts = Curve(scheme, scouting, burn_ins, stationary)
-    scouts.add({*burn_ins[::2], burn_ins[-1]})
-    found = Curve(scheme, demand, burn_ins, stationary).settle(scouts.least().decisive)
+    scouts.add(set(burn_ins))
+    found = Curve(scheme, demand, burn_ins, stationary).settle(scouts.least().knots)
 
     # The law errs the same way at every ε, and half of its error's variance is common to schemes.
     common, of_parallel, of_pooled = _weights(of_law, 3).T / math.sqrt(2)
     shifts = common + (of_parallel if scheme == Parallel() else of_pooled)
-    log_errors = LAW_ERROR * epsilon / law.covariance_norm * shifts
+    log_errors = math.hypot(LAW_ERROR * epsilon / law.covariance_norm, _SOLVER_ERROR) * shifts
     if resamples:
         costs = []
         for each in (law, *resamples):
             brief = replace(demand.briefly(_RESAMPLE_SHARE), law=each)
-            costs.append(Curve(scheme, brief, burn_ins, found.size).settle(found.decisive).cost[0])
+            costs.append(Curve(scheme, brief, burn_ins, found.size).settle(found.knots).cost[0])
         log_errors += _spread_out(np.log(np.divide(costs[1:], costs[0])), of_ingredients)
     return Optimum(Status.OK, found.cost * np.exp(log_errors), found.burn_in, found.size)
 

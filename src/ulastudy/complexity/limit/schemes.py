@@ -9,6 +9,9 @@ from ulastudy.common.arrays import Array
 from ulastudy.complexity.limit.demand import Demand
 
 _CLOSE = 0.05  # in log n: this near the crossing, a straight line finds it to about 0.1%
+_RELAXATIONS = 32  # about this many fit into a horizon
+_RISKY_WINDOWS = np.geomspace(1 / 8, 16, 11)  # in relaxation times
+_GLANCE_SHARE = 64  # one draw in this many picks the riskiest of them
 _LEAP = 100.0  # the greatest factor between two lengths tried in turn
 
 
@@ -19,9 +22,9 @@ class Parallel:
     def cost(self, burn_in: Array, size: Array) -> Array:
         return np.asarray(size * (burn_in + 1))
 
-    def length(self, size: float) -> float:
-        """How many iterates each chain keeps."""
-        return 1.0
+    def lengths(self, size: float, horizon: float) -> set[float]:
+        """The windows whose start-up bias matters, if this size is needed on the plateau."""
+        return {1.0}
 
     def overhead(self, burn_in: float) -> float:
         """The cost is proportional to the size plus this."""
@@ -41,20 +44,23 @@ class Pooled:
     def cost(self, burn_in: Array, size: Array) -> Array:
         return np.asarray(self.n_chains * (burn_in + size))
 
-    def length(self, size: float) -> float:
-        return float(math.ceil(size))
+    def lengths(self, size: float, horizon: float) -> set[float]:
+        # Longer windows must succeed too, and one of about a relaxation time sees a mean move most.
+        return {np.ceil(size), np.ceil(max(size, horizon / _RELAXATIONS))}
 
     def overhead(self, burn_in: float) -> float:
         return burn_in
 
     def size(self, demand: Demand, burn_in: float, guess: float) -> Array:
         """The least size from which on the estimator succeeds, by resample."""
-        size = self._crossing(demand, burn_in, self.length(guess), failing=0.0)
+        size = self._crossing(demand, burn_in, np.ceil(guess), failing=0.0)
         # A short window may succeed only because it ends before a moving mean has moved far.
-        law = demand.law
-        longer = np.ceil(np.geomspace(size[0], max(size[0], law.horizon), 32))
-        worst = max(longer, key=lambda length: law.start_up_norm(burn_in, length))
-        if worst > longer[0] and self._shortfall(demand, burn_in, worst)[0] > 0:
+        windows = np.unique(np.ceil(_RISKY_WINDOWS * demand.law.horizon / _RELAXATIONS))
+        longer, glance = windows[windows > size[0]], demand.briefly(_GLANCE_SHARE)
+        if not len(longer):
+            return size
+        worst = max(longer, key=lambda length: self._shortfall(glance, burn_in, length)[0])
+        if self._shortfall(demand, burn_in, worst)[0] > _CLOSE:
             return self._crossing(demand, burn_in, 2 * worst, failing=worst)
         return size
 

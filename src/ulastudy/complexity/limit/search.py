@@ -13,16 +13,20 @@ from ulastudy.common.arrays import Array
 from ulastudy.complexity.limit.demand import Demand
 from ulastudy.complexity.limit.schemes import Scheme
 
-_SUBDIVISIONS = 64  # of each gap between knots
+_SUBDIVISIONS = 64  # of each gap between known burn-ins
+_TOLERANCE = 1.002  # the factor on a cost or a size that is not worth another burn-in
+_STEEP = 0.98  # a parabola that falls less than this beside its highest knot hides under 0.5%
+_MOST_ROUNDS = 40  # a smooth curve takes 2 or 3, and one that jumps about 10
 
 
 class Least(NamedTuple):
-    """An optimum, and the knots that decided it."""
+    """The cheapest burn-in whose size is known."""
 
     cost: Array  # by resample
     burn_in: float
     size: float
-    decisive: set[float]
+    knots: set[float]  # those that decide the cost
+    promising: set[float]  # burn-ins between the known ones that might change it
 
 
 class Curve:
@@ -43,34 +47,48 @@ class Curve:
             self._sizes[burn_in] = self._scheme.size(self._demand, max(burn_in, judged), guess)
 
     def settle(self, burn_ins: set[float]) -> Least:
-        """The optimum, once every knot that decides it is known. Start with `burn_ins`."""
-        while True:
+        """The optimum, once every burn-in that decides it is known. Start with `burn_ins`."""
+        for _ in range(_MOST_ROUNDS):
             self.add(burn_ins)
             found = self.least()
-            if found.decisive <= self._sizes.keys():
-                return found
-            burn_ins = found.decisive
+            burn_ins = (found.knots - self._sizes.keys()) or found.promising
+            if not burn_ins:
+                break
+        return found
 
     def least(self) -> Least:
-        """The optimum, with sizes interpolated between the known burn-ins."""
-        burn_ins, sizes = self._interpolated()
+        known = np.array(sorted(self._sizes))
+        burn_ins, sizes = self._interpolated(known)
         envelope = np.maximum.accumulate(sizes[:, ::-1], axis=1)[:, ::-1]
-        envelope = np.maximum(1, np.ceil(envelope * (1 - 1e-9)))
+        envelope = np.maximum(1, np.ceil(envelope * (1 - 1e-9)))  # forgiving rounding errors
         costs = self._scheme.cost(burn_ins, envelope)
         best = int(costs[0].argmin())
-        decisive = {self._knots[-1]} | self._knots_around(burn_ins[best])
-        hardest = best + int(sizes[0, best:].argmax())
-        if sizes[0, hardest] > 1.005 * sizes[0, -1]:  # a rise too small for that hardly matters
-            decisive |= self._knots_around(burn_ins[hardest])
-        return Least(costs.min(axis=1), burn_ins[best], envelope[0, best], decisive)
+        chosen = int(np.where(np.isin(burn_ins, known), costs[0], np.inf).argmin())
+        regret = costs[0, chosen] / costs[0, best]
+
+        knots = {self._knots[-1]} | self._knots_around(burn_ins[best])
+        promising = {burn_ins[best]} if regret > _TOLERANCE else set()
+        for before, peak, after in self._peaks(known):
+            if peak < burn_ins[best]:
+                continue
+            knots |= self._knots_around(peak)
+            low = (m for m in (before, after) if self._sizes[m][0] < _STEEP * self._sizes[peak][0])
+            promising |= {np.rint((m + peak) / 2) for m in low} - self._sizes.keys()
+        cost = regret * costs.min(axis=1)
+        return Least(cost, float(burn_ins[chosen]), float(envelope[0, chosen]), knots, promising)
 
     def _knots_around(self, burn_in: float) -> set[float]:
         nearest = int(np.abs(self._knots - burn_in).argmin())
         return set(self._knots[max(0, nearest - 1) : nearest + 2])
 
-    def _interpolated(self) -> tuple[Array, Array]:
+    def _peaks(self, burn_ins: Array) -> list[Array]:
+        """Where the size peaks above the plateau's, with the known burn-in on either side."""
+        sizes = np.array([self._sizes[burn_in][0] for burn_in in burn_ins])
+        rivals = np.maximum(np.maximum(sizes[:-2], sizes[2:]), _TOLERANCE**2 * sizes[-1])
+        return [burn_ins[first : first + 3] for first in np.flatnonzero(sizes[1:-1] > rivals)]
+
+    def _interpolated(self, known: Array) -> tuple[Array, Array]:
         """Whole burn-ins, and the size at each: (resample, burn-in)."""
-        known = np.array(sorted(self._sizes))
         sizes = np.array([self._sizes[burn_in] for burn_in in known]).T
         if len(known) == 1:
             return known, sizes
@@ -79,4 +97,6 @@ class Curve:
         overhead = self._scheme.overhead(known[-1])
         room = PchipInterpolator(known, (sizes + overhead) ** -0.5, axis=1)(fine)
         with np.errstate(divide="ignore", over="ignore"):
-            return fine, room**-2.0 - overhead
+            between = room**-2.0 - overhead
+        between[:, np.isin(fine, known)] = sizes  # without the rounding of adding the overhead
+        return fine, between

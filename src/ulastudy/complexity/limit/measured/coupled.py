@@ -9,8 +9,8 @@ import numpy as np
 from ulastudy.common.arrays import Array
 from ulastudy.common.errors import DivergenceError
 from ulastudy.common.progress import Progress
-from ulastudy.complexity.limit.measured.design import WARM_UP, Design
 from ulastudy.complexity.limit.measured.frame import Frame
+from ulastudy.complexity.limit.measured.sizing import WARM_UP, Sizing
 from ulastudy.sampling.chains import TILE
 from ulastudy.sampling.noise import Stream
 from ulastudy.sampling.step import ula_step
@@ -25,16 +25,16 @@ class CoupledChains:
 
     def __init__(
         self,
-        design: Design,
+        sizing: Sizing,
         step_sizes: Sequence[float],
         width: int,
         stream: Stream,
         progress: Progress,
     ) -> None:
-        self.step_sizes, self.frame = step_sizes, Frame.of(design.reference.covariance)
-        self._design, self._stream, self._progress = design, stream, progress
-        dtype = replace(design.dynamics, step_size=step_sizes[0]).dtype
-        normals = stream.generator.standard_normal((1, width, design.dynamics.target.d))
+        self.step_sizes, self.frame = step_sizes, Frame.of(sizing.reference.covariance)
+        self._design, self._stream, self._progress = sizing, stream, progress
+        dtype = replace(sizing.dynamics, step_size=step_sizes[0]).dtype
+        normals = stream.generator.standard_normal((1, width, sizing.dynamics.target.d))
         start = (normals * np.sqrt(self.frame.variances)) @ self.frame.axes.T
         self.positions: list[Array] = [start.astype(dtype) for _ in step_sizes]
         self._signs = np.ones((1, 1, 1), dtype)

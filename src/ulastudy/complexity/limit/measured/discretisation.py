@@ -9,26 +9,26 @@ from ulastudy.common.arrays import Array
 from ulastudy.common.errors import DivergenceError
 from ulastudy.common.progress import Progress
 from ulastudy.complexity.limit.measured.coupled import CoupledChains
-from ulastudy.complexity.limit.measured.design import DISCRETISATION_RUN, GROUPS, Design
+from ulastudy.complexity.limit.measured.sizing import DISCRETISATION_RUN, GROUPS, Sizing
 from ulastudy.sampling.moments import Sums
 from ulastudy.sampling.noise import Stream
 
 
-def measure_discretisation(design: Design, stream: Stream, progress: Progress) -> dict[str, Array]:
+def measure_discretisation(sizing: Sizing, stream: Stream, progress: Progress) -> dict[str, Array]:
     """Cov π_η by group and step size. The largest step is left out if it proves unstable."""
     with suppress(DivergenceError):
-        return _stationary_covariances(design, design.step_sizes, stream, progress)
-    return _stationary_covariances(design, design.step_sizes[:-1], stream, progress)
+        return _stationary_covariances(sizing, sizing.step_sizes, stream, progress)
+    return _stationary_covariances(sizing, sizing.step_sizes[:-1], stream, progress)
 
 
 def _stationary_covariances(
-    design: Design, step_sizes: list[float], stream: Stream, progress: Progress
+    sizing: Sizing, step_sizes: list[float], stream: Stream, progress: Progress
 ) -> dict[str, Array]:
-    d = design.dynamics.target.d
-    chains = CoupledChains(design, step_sizes, design.discretisation_chains, stream, progress)
+    d = sizing.dynamics.target.d
+    chains = CoupledChains(sizing, step_sizes, sizing.discretisation_chains, stream, progress)
     chains.warm_up()
     sums = [Sums.zeros(GROUPS, d) for _ in step_sizes]
-    for _ in range(design.steps(DISCRETISATION_RUN, step_sizes[-1])):
+    for _ in range(sizing.steps(DISCRETISATION_RUN, step_sizes[-1])):
         chains.advance(1)
         for level, total in enumerate(sums):
             total.add(chains.whitened(level).reshape(-1, GROUPS, d))

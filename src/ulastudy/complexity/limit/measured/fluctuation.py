@@ -15,8 +15,8 @@ from ulastudy.common.arrays import Array, outer
 from ulastudy.common.progress import Progress
 from ulastudy.complexity.limit.gaussian import decay_rates
 from ulastudy.complexity.limit.measured.coupled import CoupledChains, at_step_size
-from ulastudy.complexity.limit.measured.design import BLOCK, GROUPS, PARTS, RECORDS, Design
 from ulastudy.complexity.limit.measured.frame import pack
+from ulastudy.complexity.limit.measured.sizing import BLOCK, GROUPS, PARTS, RECORDS, Sizing
 from ulastudy.complexity.limit.windows import window_inflation
 from ulastudy.sampling.noise import Stream
 from ulastudy.theory.gaussian import GaussianChain
@@ -25,19 +25,19 @@ _DOUBLINGS = int(math.log2(PARTS))
 _RECORDS_IN_WINDOW = [1] + [RECORDS * 2**doubling for doubling in range(_DOUBLINGS + 1)]
 
 
-def measure_fluctuation(design: Design, stream: Stream, progress: Progress) -> dict[str, Array]:
+def measure_fluctuation(sizing: Sizing, stream: Stream, progress: Progress) -> dict[str, Array]:
     """The entries' variances by group, window and step size, and the two pools.
 
     A member of a pool is the sum of all that one chain gave, with random signs. That keeps the
     covariance, brings each member close to Gaussian, and lets a small pool speak for many blocks.
     """
-    step_sizes, members, d = design.step_pair, design.members, design.dynamics.target.d
-    stride = design.steps(BLOCK / (PARTS * RECORDS), step_sizes[-1])
-    chains = CoupledChains(design, step_sizes, members, stream, progress)
+    step_sizes, members, d = sizing.step_pair, sizing.members, sizing.dynamics.target.d
+    stride = sizing.steps(BLOCK / (PARTS * RECORDS), step_sizes[-1])
+    chains = CoupledChains(sizing, step_sizes, members, stream, progress)
     chains.warm_up()
     fine, coarse = (_Windows(members, d, stream.generator) for _ in step_sizes)
     paths = np.empty((len(step_sizes), RECORDS, members, d), np.float32)
-    for _ in range(design.blocks_per_member * PARTS):
+    for _ in range(sizing.blocks_per_member * PARTS):
         for record in range(RECORDS):
             chains.advance(stride)
             paths[:, record] = chains.whitened(0)[0], chains.whitened(1)[0]

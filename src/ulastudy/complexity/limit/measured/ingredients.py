@@ -11,10 +11,10 @@ from scipy.interpolate import CubicSpline
 from ulastudy.common.arrays import Array, operator_norm, outer
 from ulastudy.common.status import Status
 from ulastudy.complexity.limit.law import Law, affordable_draws
-from ulastudy.complexity.limit.measured.design import GROUPS, RESAMPLES
 from ulastudy.complexity.limit.measured.discretisation import Discretisation
 from ulastudy.complexity.limit.measured.fluctuation import Fluctuation
 from ulastudy.complexity.limit.measured.frame import unpack
+from ulastudy.complexity.limit.measured.sizing import GROUPS, RESAMPLES
 from ulastudy.complexity.limit.measured.start_up import StartUp, decay_per_step
 from ulastudy.sampling.noise import Stream
 

@@ -9,10 +9,10 @@ from ulastudy.common.errors import DivergenceError
 from ulastudy.common.progress import Progress, no_progress
 from ulastudy.common.status import Status
 from ulastudy.complexity.limit.measured.coupled import CoupledChains
-from ulastudy.complexity.limit.measured.design import DEFAULT_WORK, SCOUTING, SCOUTS, Design
 from ulastudy.complexity.limit.measured.discretisation import measure_discretisation
 from ulastudy.complexity.limit.measured.fluctuation import measure_fluctuation
 from ulastudy.complexity.limit.measured.frame import Frame
+from ulastudy.complexity.limit.measured.sizing import DEFAULT_WORK, SCOUTING, SCOUTS, Sizing
 from ulastudy.complexity.limit.measured.start_up import measure_start_up
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.sampling.noise import Stream
@@ -31,36 +31,36 @@ def measure(
     The step size of `dynamics` plays no part. A measurement that is refused, or whose chains
     diverge, holds only its `status`.
     """
-    design = Design(dynamics, reference, reference.norm).within(work)
+    sizing = Sizing(dynamics, reference, reference.norm).within(work)
     try:
-        if design.obstacle(work) is Status.OK:
-            relaxation_time = _relaxation_time(design, stream.child("scouts"), progress)
-            design = Design(dynamics, reference, relaxation_time).within(work)
-        if design.obstacle(work) is not Status.OK:
-            return {"status": np.array(design.obstacle(work).name)}
+        if sizing.obstacle(work) is Status.OK:
+            relaxation_time = _relaxation_time(sizing, stream.child("scouts"), progress)
+            sizing = Sizing(dynamics, reference, relaxation_time).within(work)
+        if sizing.obstacle(work) is not Status.OK:
+            return {"status": np.array(sizing.obstacle(work).name)}
         return {
             "status": np.array(Status.OK.name),
             "variances": Frame.of(reference.covariance).variances,
-            "step_pair": np.array(design.step_pair),
-            **measure_discretisation(design, stream.child("discretisation"), progress),
-            **measure_start_up(design, stream.child("start-up"), progress),
-            **measure_fluctuation(design, stream.child("fluctuation"), progress),
+            "step_pair": np.array(sizing.step_pair),
+            **measure_discretisation(sizing, stream.child("discretisation"), progress),
+            **measure_start_up(sizing, stream.child("start-up"), progress),
+            **measure_fluctuation(sizing, stream.child("fluctuation"), progress),
         }
     except DivergenceError:
         return {"status": np.array(Status.DIVERGED.name)}
 
 
-def _relaxation_time(design: Design, stream: Stream, progress: Progress) -> float:
+def _relaxation_time(sizing: Sizing, stream: Stream, progress: Progress) -> float:
     """From how fast pairs of chains on the same noise approach. It is never below ‖Cov π‖."""
-    step_size = design.step_pair[0]
-    chains = CoupledChains(design, [step_size], SCOUTS, stream, progress)
+    step_size = sizing.step_pair[0]
+    chains = CoupledChains(sizing, [step_size], SCOUTS, stream, progress)
     chains.add_copy([np.roll(chains.positions[0][0], 1, axis=0)], sign=1)
     # The first half lets the quick directions die away.
-    steps = design.steps(SCOUTING / 2, step_size)
+    steps = sizing.steps(SCOUTING / 2, step_size)
     chains.advance(steps)
     before = chains.distance(0, 1)
     chains.advance(steps)
     after = chains.distance(0, 1)
     if after >= before:
         return math.inf
-    return max(design.reference.norm, steps * step_size / math.log(before / after))
+    return max(sizing.reference.norm, steps * step_size / math.log(before / after))

@@ -9,29 +9,29 @@ from scipy.interpolate import CubicSpline
 from ulastudy.common.arrays import Array
 from ulastudy.common.progress import Progress
 from ulastudy.complexity.limit.measured.coupled import CoupledChains, at_step_size
-from ulastudy.complexity.limit.measured.design import COALESCED, GROUPS, START_UP_SPACING, Design
 from ulastudy.complexity.limit.measured.frame import pack
+from ulastudy.complexity.limit.measured.sizing import COALESCED, GROUPS, START_UP_SPACING, Sizing
 from ulastudy.sampling.noise import Stream
 
 _PATIENCE = 2  # times the expected run, after which the chains stop even if they are still apart
 
 
-def measure_start_up(design: Design, stream: Stream, progress: Progress) -> dict[str, Array]:
+def measure_start_up(sizing: Sizing, stream: Stream, progress: Progress) -> dict[str, Array]:
     """How the moments of X_k differ from those of π_η, by group, time and step size.
 
     The two populations coalesce, so the noise in their difference fades with the bias. A mirrored
     copy of each meets the opposite noise, which cancels most of what is left.
     """
-    step_sizes, width = design.step_pair, design.start_up_chains
-    chains = CoupledChains(design, step_sizes, width, stream, progress)
+    step_sizes, width = sizing.step_pair, sizing.start_up_chains
+    chains = CoupledChains(sizing, step_sizes, width, stream, progress)
     chains.warm_up()
-    fresh = [design.dynamics.start((width,), stream)] * len(step_sizes)
+    fresh = [sizing.dynamics.start((width,), stream)] * len(step_sizes)
     chains.add_copy([position[0] for position in chains.positions], sign=-1)
     chains.add_copy(fresh, sign=1)
     chains.add_copy(fresh, sign=-1)
 
     times, means, covariances, taken = [], [], [], 0
-    for step in _recorded_steps(design, step_sizes[-1]):
+    for step in _recorded_steps(sizing, step_sizes[-1]):
         chains.advance(step - taken)
         taken = step
         differences = [_differences(chains.whitened(level)) for level in range(len(step_sizes))]
@@ -47,10 +47,10 @@ def measure_start_up(design: Design, stream: Stream, progress: Progress) -> dict
     }
 
 
-def _recorded_steps(design: Design, step_size: float) -> Iterator[int]:
+def _recorded_steps(sizing: Sizing, step_size: float) -> Iterator[int]:
     """Evenly spaced, but closer at first, when the stiff directions move."""
-    spacing = design.steps(START_UP_SPACING, step_size)
-    last = design.steps(_PATIENCE * design.start_up_run, step_size)
+    spacing = sizing.steps(START_UP_SPACING, step_size)
+    last = sizing.steps(_PATIENCE * sizing.start_up_run, step_size)
     step = 0
     while step <= last:
         yield step

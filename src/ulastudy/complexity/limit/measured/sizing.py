@@ -56,7 +56,7 @@ class Forecast(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Design:
+class Sizing:
     """One measurement's sizes."""
 
     dynamics: Dynamics
@@ -145,7 +145,7 @@ class Design:
         solving = (RESAMPLES + 6) * draws + 2 * curves + 8 * self.members
         return 4 * self._entries * (stored + max(measuring, solving))
 
-    def within(self, work: float) -> "Design":
+    def within(self, work: float) -> "Sizing":
         """With the most chains that fit in `work`, or else the fewest that are of use."""
         return replace(self, effort=float(np.clip(work / self.work, _LEAST_EFFORT, 1)))
 
@@ -162,8 +162,8 @@ class Design:
 
 def forecast(dynamics: Dynamics, reference: Reference, work: float = DEFAULT_WORK) -> Forecast:
     """What `measure` will take, supposing a relaxation time of ‖Cov π‖. It runs no chain."""
-    design = Design(dynamics, reference, reference.norm).within(work)
-    return Forecast(design.obstacle(work), design.gradients, design.work, design.memory)
+    sizing = Sizing(dynamics, reference, reference.norm).within(work)
+    return Forecast(sizing.obstacle(work), sizing.gradients, sizing.work, sizing.memory)
 
 
 def _in_groups(chains: float) -> int:
