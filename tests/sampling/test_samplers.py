@@ -9,11 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from ulastudy.common.arrays import operator_norm
+from ulastudy.common.arrays import operator_norm, top_direction
 from ulastudy.common.errors import DivergenceError
 from ulastudy.sampling.blocks import Grid, estimates
 from ulastudy.sampling.chains import Chains
-from ulastudy.sampling.dynamics import top_direction
 from ulastudy.sampling.moments import Sums
 from ulastudy.sampling.noise import Stream
 from ulastudy.sampling.single_chain import single_chain

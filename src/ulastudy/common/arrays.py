@@ -36,3 +36,12 @@ def aligned_bytes(size: int) -> Array:
     """Uninitialised memory that starts on a cache line, so that no vector straddles two."""
     memory = np.empty(size + CACHE_LINE, np.uint8)
     return memory[-memory.ctypes.data % CACHE_LINE :][:size]
+
+
+def top_direction(covariance: Array) -> Array:
+    """The top eigenvector; on ties, the one nearest to the earliest axis."""
+    values, vectors = np.linalg.eigh(covariance)
+    top = vectors[:, values >= values[-1] * (1 - 1e-12)]
+    reach = np.linalg.norm(top, axis=1)
+    axis = int(np.argmax(reach >= reach.max() * (1 - 1e-9)))
+    return np.asarray(top @ top[axis] / reach[axis])

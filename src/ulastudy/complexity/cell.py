@@ -16,6 +16,9 @@ Estimator = Literal["ula", "ep", "pooled"]
 ESTIMATORS = {"ula": "one chain", "ep": "parallel chains"}
 SIZE_NAME = {"ula": "n", "ep": "N"}
 
+_KEPT_NUMBERS = 2**18  # of the moments at one grid point, which keeps work files small
+_FEWEST_KEPT, _MOST_KEPT = 64, 256  # fewer give no quantile, and more add little
+
 
 def gradients(estimator: str, burn_in: Any, size: Any, n_chains: int = 1) -> Any:
     """The cost of one estimate: N(m + 1) for parallel chains, and K(m + n) otherwise."""
@@ -46,8 +49,8 @@ class Cell:
     @property
     def kept_replicates(self) -> int:
         """How many replicates keep their moments for later analyses: none in high dimension."""
-        count = min(256, 2**18 // self.subject.d**2)
-        return min(count, self.replicates) if count >= 64 else 0
+        count = min(_MOST_KEPT, _KEPT_NUMBERS // self.subject.d**2)
+        return min(count, self.replicates) if count >= _FEWEST_KEPT else 0
 
     @property
     def resampling_seed(self) -> int:

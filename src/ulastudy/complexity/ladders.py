@@ -41,7 +41,7 @@ def pooled_size_axis(longest: int, n_chains: int) -> list[int]:
 def fine_burn_in_axis(plateau: int) -> list[int]:
     """m where cost is proportional to m + 1: fine near the optimum, and a few on the plateau."""
     top = plateau + 1
-    steps = rungs(1, top / 12, 1) | rungs(top / 12, top / 5, 4) | rungs(top / 5, 1.25 * top, 8)
+    steps = rungs(1, top / 12, 1) | rungs(top / 12, top / 5, 4) | rungs(top / 5, _MARGIN * top, 8)
     return sorted(step - 1 for step in steps)
 
 

@@ -15,6 +15,10 @@ from ulastudy.complexity.plan import Plan
 from ulastudy.complexity.quantiles import resample_counts, resampled_quantiles
 from ulastudy.targets.base import Reference
 
+# Shares of the room, which is what the discretisation bias leaves of ε.
+_DILUTED = 0.02  # a start-up bias that no longer burn-in could usefully lower
+_HARMLESS_RISE = 0.1  # a rise of the bias between two m that hides no failure
+
 
 @dataclass(frozen=True)
 class Errors:
@@ -53,7 +57,7 @@ class Errors:
         found = least_cost(self._quantiles, burn_ins, sizes, epsilon, plateau, cost)
         # A chain that keeps n iterates spreads what is left of its start over all of them.
         kept = 1 if parallel else min(found.size, sizes[-1])
-        diluted = not parallel and start_up.left_after(burn_ins[-1]) < 0.02 * room * kept
+        diluted = not parallel and start_up.left_after(burn_ins[-1]) < _DILUTED * room * kept
         if burn_ins[-1] < plateau and not diluted:
             return no_optimum(Status.M_SHORT)
         if found.status is not Status.OK:
@@ -61,6 +65,6 @@ class Errors:
         # From a cold start the variance can pass its limit and overshoot, all between two m.
         for left, right in pairwise(burn_ins):
             hidden = start_up.unseen_rise(left, right) * min(1, (right - left) / kept)
-            if right > found.burn_in and hidden > 0.1 * room:
+            if right > found.burn_in and hidden > _HARMLESS_RISE * room:
                 return no_optimum(Status.M_GAP)
         return found

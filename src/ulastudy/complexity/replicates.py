@@ -6,6 +6,8 @@ AUTO_BURN_INS, AUTO_SIZES = 40, 20  # about the most values that the pilot puts 
 AUTO_POINTS = AUTO_BURN_INS * AUTO_SIZES
 LEAST_FAILURES = 3  # replicates expected beyond the 1 − δ quantile
 _USUAL_DELTA = 0.1  # at which the numbers of replicates were calibrated
+_SCALE, _POWER_OF_D, _FEWEST = 12_000, 1.25, 192  # fitted to the widths of Gaussian cells
+_ROUNDING = 16  # replicates, which fill a vector register
 _REPLICATES_MEMORY = 4e9  # bytes: half the default limit, which leaves room for errors.nc
 
 
@@ -30,7 +32,8 @@ def auto_replicates(d: int, delta: float, coarse: bool, points: int = AUTO_POINT
     A small δ adds replicates only as far as the default memory limit allows, so that at the very
     smallest the intervals widen instead.
     """
-    usual = 16 * math.ceil(max(192, 12_000 / max(d, 2) ** 1.25) / 16) * (2 if coarse else 1)
+    calibrated = max(_FEWEST, _SCALE / max(d, 2) ** _POWER_OF_D)
+    usual = _ROUNDING * math.ceil(calibrated / _ROUNDING) * (2 if coarse else 1)
     if delta >= _USUAL_DELTA:
         return usual
     wanted = usual * _size_variance(delta) / _size_variance(_USUAL_DELTA)

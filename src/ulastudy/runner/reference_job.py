@@ -13,7 +13,8 @@ from ulastudy.targets.references.sampled import reference_covariance
 
 _SAMPLING_SECONDS = 2e-10  # times d² × the gradient's cost / tolerance², as measured
 _LONGEST_SAMPLING = 600  # seconds, after which the sampler gives up on the tolerance
-_BYTES_PER_ENTRY = 2000  # of the covariance: the groups' sums, and their random signs
+_SAMPLING_BYTES = 2000  # for each entry of the covariance: the groups' sums, and their random signs
+_EXACT_BYTES = 64  # likewise: the matrix, and the copies that its eigenvalues need
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,9 @@ class ReferenceJob(Job):
         return Reference(found["covariance"], *scalars)
 
     def forecast(self) -> Forecast:
-        family, target, seconds = self.subject.family, self.subject.target, 0.0
-        if family.fixed_dimension and target.precisions is None:
-            seconds = _SAMPLING_SECONDS * target.d**2 * target.gradient_cost / family.tolerance**2
+        family, target = self.subject.family, self.subject.target
         entries = target.d**2
-        return Forecast(min(seconds, _LONGEST_SAMPLING), _BYTES_PER_ENTRY * entries, 16 * entries)
+        if not family.fixed_dimension or target.precisions is not None:
+            return Forecast(0, _EXACT_BYTES * entries, 16 * entries)
+        seconds = _SAMPLING_SECONDS * entries * target.gradient_cost / family.tolerance**2
+        return Forecast(min(seconds, _LONGEST_SAMPLING), _SAMPLING_BYTES * entries, 16 * entries)

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ulastudy.common.arrays import Array
+from ulastudy.common.arrays import Array, top_direction
 from ulastudy.common.calculus import Gradient
 from ulastudy.sampling.noise import Stream
 from ulastudy.targets.base import Family, Offset, Reference, Target
@@ -15,15 +15,6 @@ from ulastudy.theory.gaussian import GaussianChain
 
 _FAR_START = 30  # standard deviations, from where float32 sums of squares would drown Cov(π)
 _NEGLIGIBLE = 1e-3  # float32's rounding of a position, as a share of one step's noise
-
-
-def top_direction(covariance: Array) -> Array:
-    """The top eigenvector; on ties, the one nearest to the earliest axis."""
-    values, vectors = np.linalg.eigh(covariance)
-    top = vectors[:, values >= values[-1] * (1 - 1e-12)]
-    reach = np.linalg.norm(top, axis=1)
-    axis = int(np.argmax(reach >= reach.max() * (1 - 1e-9)))
-    return np.asarray(top @ top[axis] / reach[axis])
 
 
 @dataclass(frozen=True)

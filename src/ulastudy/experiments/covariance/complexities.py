@@ -18,6 +18,7 @@ from ulastudy.theory import paper_a
 from ulastudy.theory.bound import Bound
 
 _DIMENSIONS = ["target", "d", "epsilon"]
+_CLEARLY_CHEAPER = 1.25  # a saving well beyond the error of the rough formula for costs
 
 
 def costs_of(answer: Answer) -> Array:
@@ -121,7 +122,7 @@ def _looks_cheaper(rival: Reading, chosen: Reading) -> bool:
     """Costs go roughly like 1/(η(ε − bias)²), with a bias proportional to η."""
     stretch = rival.facts["eta_used"] / chosen.facts["eta_used"]
     share = chosen.facts["discretisation_bias"] / chosen.facts["epsilon_absolute"]
-    return bool(stretch * max(0, 1 - stretch * share) ** 2 > 1.25 * (1 - share) ** 2)
+    return bool(stretch * max(0, 1 - stretch * share) ** 2 > _CLEARLY_CHEAPER * (1 - share) ** 2)
 
 
 def _cheapest(readings: list[Reading]) -> tuple[Reading, Array]:

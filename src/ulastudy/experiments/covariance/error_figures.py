@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from ulastudy.common.arrays import Array
 from ulastudy.common.status import Status
 from ulastudy.complexity.cell import ESTIMATORS, SIZE_NAME, gradients
+from ulastudy.datasets.routes import with_routes
 from ulastudy.plotting.canvas import (
     GREY,
     Canvas,
@@ -78,6 +79,7 @@ def _views(canvas: Canvas) -> Iterator[_View]:
     cells = pd.concat(grid[["target", "d", "eta"]] for grid in grids.values()).drop_duplicates()
     read = canvas.table("complexity", "gap_predicted").rename(columns={"eta_used": "eta"})
     if len(read):
+        read = with_routes(read).query("route != 'limit'")  # which ran no grid
         cells = cells.merge(read, how="left")
         done = cells["status"] == Status.OK
         cells = cells[done | ~done.groupby(cells["target"]).transform("any")]

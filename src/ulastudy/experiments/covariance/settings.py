@@ -35,6 +35,9 @@ from ulastudy.theory.bound import unmet
 
 LISTED_STEPS, PAPER_STEPS = "from a list", "as in Proposition 2"  # values of `eta_rule`
 _MOST_NAMED = 12  # cells in one line of `ulastudy check`
+_COARSE_EPSILON = 0.3  # of ‖Cov‖: above it, estimates from so few iterates are skewed
+_FARTHEST_SIMULATED = 1e6  # deviations, beyond which parallel chains lose their spread to rounding
+_FARTHEST_DRAWN = 1e60  # deviations, whose fourth power is still a float64
 
 
 class CovarianceGrid(Settings):
@@ -100,8 +103,8 @@ class Protocol(TargetExperiment):
         return self.wishart and family.has_exact_law(family.example)
 
     def farthest_start(self, family: Family) -> float:
-        """Simulated parallel chains lose their spread to rounding beyond 10⁶ deviations."""
-        return (1e60 if self.draws_wishart(family) else 1e6) / math.sqrt(family.example.beta)
+        deviations = _FARTHEST_DRAWN if self.draws_wishart(family) else _FARTHEST_SIMULATED
+        return deviations / math.sqrt(family.example.beta)
 
     def comparisons(
         self,
@@ -117,7 +120,8 @@ class Protocol(TargetExperiment):
         # From large ε to small, so that adding a smaller one leaves errors.nc's values in place.
         epsilons = [None] if grid.explicit else sorted(grid.epsilon or (), reverse=True)
         for eta, epsilon in product(grid.listed_steps or [None], epsilons):
-            coarse = (epsilon or 0) > 0.3 * (1 if self.relative else subject.target.spread.max())
+            unit = 1 if self.relative else subject.target.spread.max()
+            coarse = (epsilon or 0) > _COARSE_EPSILON * unit
             replicates = auto_replicates(subject.d, self.delta, coarse, points)
             cell = Cell(
                 subject,

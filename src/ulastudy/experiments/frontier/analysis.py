@@ -19,6 +19,7 @@ _VARIABLES: Meanings = {
     "sequential_steps": ("length m + n of each chain", "steps"),
     "cost": ("complexity K(m + n)", "gradients"),
 }
+_EXTRA_COST = 0.25  # the share of one chain's gradients that a finding will pay for speed
 
 
 def datasets(section: Frontier, cells: list[Comparison], store: Store) -> Named:
@@ -53,13 +54,13 @@ def _findings(datasets: Datasets) -> Iterator[str]:
     for target, rows in table_of(datasets["frontier"], "cost").groupby("target", sort=False):
         single = rows[rows["scheme"] == "ula"]
         if len(single) and len(rows) > 1:
-            cheap = rows[rows["cost"] <= 1.25 * single["cost"].iloc[0]]
+            cheap = rows[rows["cost"] <= (1 + _EXTRA_COST) * single["cost"].iloc[0]]
             best = cheap.loc[cheap["sequential_steps"].idxmin()]
             speed_up = single["sequential_steps"].iloc[0] / best["sequential_steps"]
             yield (
-                f"{target}, {by_route(rows)}: within 25% of one chain's gradients, the quickest "
-                f"scheme runs {best['chains']:.0f} chain(s) and takes {speed_up:,.0f} times "
-                "fewer sequential steps."
+                f"{target}, {by_route(rows)}: within {_EXTRA_COST:.0%} of one chain's "
+                f"gradients, the quickest scheme runs {best['chains']:.0f} chain(s) and takes "
+                f"{speed_up:,.0f} times fewer sequential steps."
             )
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ulastudy.common.arrays import Array
+from ulastudy.common.arrays import Array, top_direction
 from ulastudy.common.calculus import difference_step, hessian, show
 from ulastudy.common.errors import InputError
 from ulastudy.targets.base import Offset, Start, Target
@@ -118,8 +118,7 @@ def _check_range(curvatures: Array, x: Array, target: Target) -> None:
 
 def starting_points(start: Start, target: Target, covariance: Array) -> Array:
     """Rows of the farthest points at which chains start, as far as `covariance` foretells them."""
-    top = np.linalg.eigh(covariance)[1][:, -1]
-    top *= np.sign(top[np.argmax(np.abs(top))])  # as the chains orient it
+    top = top_direction(covariance)
     if isinstance(start, Offset):
         whole = len(start.offset) == target.d
         return np.array([start.offset if whole else start.offset[0] * top])
