@@ -1,0 +1,1 @@
+"""An example experiment: in a convex potential, chains spread no faster than free diffusion."""
