@@ -1,0 +1,259 @@
+"""Every figure shows its datasets' values. They are read back from the Matplotlib axes."""
+
+import json
+from importlib import import_module
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+import xarray as xr
+from helpers import ROOT
+from matplotlib.collections import LineCollection, PathCollection, PolyCollection, QuadMesh
+from matplotlib.colors import to_hex
+
+from ulastudy.datasets.netcdf import read_datasets
+from ulastudy.plotting.canvas import Canvas
+from ulastudy.plotting.style import Figures
+from ulastudy.study.catalogue import EXPERIMENTS
+
+DATA = read_datasets((ROOT / "tests/fixtures/format1").glob("*.nc"))
+TARGETS = json.loads(DATA["errors"].attrs["study"])["targets"]
+SIZES = {"ula": "n", "ep": "N"}
+
+
+class Series(NamedTuple):
+    """What a panel should show: a line or points, with any interval as a band or as bars."""
+
+    panel: int
+    line: np.ndarray  # rows of (x, y)
+    band: np.ndarray  # likewise, both ends
+    legend: str  # how the entry of its colour begins, if it has one
+
+
+def points(x, y):
+    pairs = np.column_stack([np.ravel(each) for each in xr.broadcast(x, y)]).astype(float)
+    return pairs[np.isfinite(pairs).all(axis=1)]
+
+
+def series(panel, x, data, name, legend="", scale=1):
+    ends = [data[name + end] * scale for end in ("_low", "_high") if name + end in data]
+    band = np.vstack([np.empty((0, 2)), *(points(x, end) for end in ends)])
+    return Series(panel, points(x, data[name] * scale), band, legend)
+
+
+def by(dimension, data):
+    return [(value, data.sel({dimension: value})) for value in data[dimension].values.tolist()]
+
+
+def complexity():
+    for target, data in by("target", DATA["complexity"]):
+        at_one_epsilon = data.sel(epsilon=0.3)
+        for name in "cost_ula", "cost_ep":
+            yield series(0, 1 / data["epsilon"], data, name, target)
+            yield series(1, data["d"], at_one_epsilon, name, target)
+            yield series(2, 1 / data["epsilon"], data, f"{name}_paper", target)
+            yield series(3, data["d"], at_one_epsilon, f"{name}_paper", target)
+
+
+def cells_shown():
+    """Each target's complexities and errors at the smallest ε."""
+    for target, cell in by("target", DATA["complexity"].sel(d=4, epsilon=0.3)):
+        yield cell, DATA["errors"].sel(target=target, d=4, eta=cell["eta_used"].item())
+
+
+def grid_of(errors, estimator):
+    """One estimator's errors, without the burn-ins and sizes that only other cells ran."""
+    grid = errors[[f"error_{estimator}{end}" for end in ("", "_low", "_high")]]
+    return grid.dropna("m", how="all").dropna(SIZES[estimator], how="all")
+
+
+def error_budget():
+    for panel, (cell, errors) in enumerate(cells_shown()):
+        curves = [("ula", cell["m_ula"], "one chain"), ("ep", cell["m_ep"], "parallel")]
+        for estimator, least, legend in [*curves, ("ep", cell["m_ep"] // 2, "parallel")]:
+            grid, name = grid_of(errors, estimator), f"error_{estimator}"
+            size = grid[SIZES[estimator]]
+            start = size.where(grid[name] < 4 * cell["epsilon"]).min().item()
+            run = grid.sel(m=least.item(), method="backfill").sel({size.name: slice(start, None)})
+            cost = run["m"] + run["n"] if estimator == "ula" else run["N"] * (run["m"] + 1)
+            yield series(panel, cost, run, name, legend)
+
+
+def error_planes():
+    """The stars. The colours have a test of their own."""
+    views = [(cell, estimator) for cell, _ in cells_shown() for estimator in SIZES]
+    for panel, (cell, estimator) in enumerate(views):
+        star = {"steps": cell[f"m_{estimator}"] + 1}
+        yield series(panel, cell[f"{SIZES[estimator]}_{estimator}"], star, "steps", "cheapest")
+
+
+def decomposition():
+    terms = {"discretisation": "discret", "start_up": "non-stat", "fluctuation": "fluctuation"}
+    cells = by("target", DATA["decomposition"].sel(eta=0.15))
+    views = [data for _, cell in cells for _, data in by("estimator", cell)]
+    for panel, data in enumerate(views):
+        for term, legend in terms.items():
+            cut = {f"{term}_low": np.maximum(data[f"{term}_low"], data[term] / 3)}
+            yield series(panel, data["draws"], data.assign(cut), term, legend)
+            yield series(panel, data["draws"], data, f"{term}_bound", legend)
+        yield series(panel, data["draws"], data, "noise_floor", "noise floor")
+
+
+def concentration():
+    views = [("ula", "fluctuation"), ("ep", "fluctuation")]
+    views += [("ula", "mean_term"), ("ula", "second_moment")]
+    for panel, (estimator, term) in enumerate(views):
+        every = DATA["concentration"].sel(estimator=estimator)
+        load = every["load"].where(every["load"] <= 1)
+        yield series(panel, load, every, f"{term}_bound", "bound", every["alpha"])
+        for target, data in by("target", every):
+            yield series(panel, load.sel(target=target), data, term, target, data["alpha"])
+
+
+def ingredients():
+    names = "joint_constant lemma6 lemma7 iterate_moment iterate_distance lemma10a"
+    for panel, name in enumerate(names.split()):
+        for target, data in by("target", DATA["ingredients"]):
+            yield series(panel, data["time"], data, name, target, 1 / data[f"{name}_bound"])
+
+
+def frontier():
+    for target, data in by("target", DATA["frontier"]):
+        yield series(0, data["m"] + data["n"], data, "cost", target)
+
+
+def sensitivity():
+    for target, data in by("target", DATA["sensitivity"]):
+        warm, cold = data.sel(offset=0), data.sel(eta_ratio=0.5)
+        yield series(0, warm["eta_used"] / data.attrs["epsilon"], warm, "gap", target)
+        yield series(1, np.log10(1 + cold["offset"]), cold, "gap", target)
+
+
+def survival():
+    for panel, (_, data) in enumerate(by("target", DATA["tails"].sel(sigma=0))):
+        curves = [(at_t, "survival_radius", f"$t$ = {t}") for t, at_t in by("t", data)]
+        for own, name, legend in [*curves, (data, "survival_radius_stationary", "stationary")]:
+            for variable in name, f"{name}_bound":
+                _, line, band, _ = series(panel, own["level"], own, variable)
+                yield Series(panel, line[:, ::-1], band[:, ::-1], legend)
+
+
+def radius():
+    for target, data in by("target", DATA["tails"].sel(delta=0.01)):
+        for panel, axis in enumerate(["t", "d", "eta", "sigma"]):
+            own = data if axis == "sigma" else data.sel(sigma=0)
+            name = "radius" if axis == "t" else "radius_stationary"
+            yield series(panel, own[axis], own, name, target)
+            yield series(panel, own[axis], own, f"{name}_bound", target)
+
+
+def lyapunov():
+    for panel, (target, data) in enumerate(by("target", DATA["tails"].sel(sigma=0, weight=1))):
+        t = data["t"].where(data["lyapunov"].notnull())
+        yield series(panel, t, data, "lyapunov", target)
+        yield series(panel, t, data, "lyapunov_bound", "(4.2)")
+        yield series(panel, t, data, "lyapunov_recursion_bound", "one step")
+
+
+def tightness():
+    data = DATA["tightness"]
+    yield series(0, data["eta_curvature"], data, "proxy_ratio", "fixed point")
+    yield series(0, data["eta_curvature"], data, "proxy_ratio_predicted", "prediction")
+    for fraction, own in by("eta_slope", data.sel(eta_sigma2=0)):
+        yield series(1, own["distance"], own, "tail_ratio", rf"$\eta\beta$ = {fraction:g}")
+    for _, own in by("eta_sigma2", data):
+        for name, legend in ("decay_rate", "fixed point"), ("decay_rate_predicted", "prediction"):
+            yield series(2, own["eta_slope"], own, name, legend, 1 / own["slope"])
+
+
+# Of these figures every line and point is given, panel by panel.
+WHOLE = [complexity, error_budget, error_planes, decomposition, concentration, ingredients]
+WHOLE += [frontier, sensitivity, survival, radius, lyapunov, tightness]
+# Of these only a variable, which must appear somewhere with its interval: (dataset, variable).
+IN_PART = {"gap": ("complexity", "gap"), "burn_in": ("burn_in", "time")}
+
+
+def drawn(name):
+    (experiment,) = (each for each in EXPERIMENTS if name in each.figures)
+    canvas = Canvas({key: DATA[key] for key in experiment.datasets}, Figures(), TARGETS)
+    return getattr(import_module(experiment.module("figures")), name)(canvas).figure
+
+
+def marks_of(axes):
+    """The colour and points of each line or scatter. Rules across the whole panel are no data."""
+    lines = [line for line in axes.lines if line.get_transform() == axes.transData]
+    marks = [(line.get_color(), line.get_xydata()) for line in lines]
+    scatters = [each for each in axes.collections if isinstance(each, PathCollection)]
+    marks += [(each.get_facecolor()[0], np.asarray(each.get_offsets())) for each in scatters]
+    return [(to_hex(colour), rows) for colour, rows in marks if len(rows)]
+
+
+def corners_of(axes):
+    """Of all bands and error bars."""
+    shapes = [
+        each for each in axes.collections if isinstance(each, PolyCollection | LineCollection)
+    ]
+    paths = [path.vertices for shape in shapes for path in shape.get_paths()]
+    return np.vstack([np.empty((0, 2)), *paths])
+
+
+def among(some, others):
+    """Whether each row of `some` is a row of `others`, up to rounding."""
+    equal = np.isclose(some[:, None], others[None], rtol=1e-9, atol=0).all(axis=2)
+    return equal.any(axis=1).all()
+
+
+def same(some, others):
+    return among(some, others) and among(others, some)
+
+
+def test_every_figure_has_a_check():
+    checked = {expected.__name__ for expected in WHOLE} | IN_PART.keys()
+    assert checked == {name for experiment in EXPERIMENTS for name in experiment.figures}
+
+
+@pytest.mark.parametrize("expected", WHOLE)
+def test_a_figure_shows_its_values_and_no_others_in_the_colours_of_its_legend(expected):
+    figure = drawn(expected.__name__)
+    (legend,) = figure.legends
+    entries = zip(legend.get_texts(), legend.get_lines(), strict=True)
+    colours = {text.get_text(): to_hex(line.get_color()) for text, line in entries}
+    panels = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
+    wanted = [each for each in expected() if len(each.line)]
+    assert {each.panel for each in wanted} == set(range(len(panels)))
+
+    for panel, axes in enumerate(panels):
+        own, marks = [each for each in wanted if each.panel == panel], marks_of(axes)
+        assert len(marks) == len(own), f"panel {panel}"
+        for each in own:
+            colour = next(colours[text] for text in colours if text.startswith(each.legend))
+            assert any(shade == colour and same(rows, each.line) for shade, rows in marks), each
+        assert same(corners_of(axes), np.vstack([each.band for each in own])), f"panel {panel}"
+
+
+@pytest.mark.parametrize("name", IN_PART)
+def test_a_figure_shows_every_value_of_its_main_variable(name):
+    figure, (dataset, variable) = drawn(name), IN_PART[name]
+    marks = np.vstack([rows for axes in figure.axes for _, rows in marks_of(axes)])
+    corners = np.vstack([corners_of(axes) for axes in figure.axes])
+    for ending, shown in ("", marks), ("_low", corners), ("_high", corners):
+        values = DATA[dataset][variable + ending].values.reshape(-1, 1)
+        assert among(values, shown[:, 1:]), variable + ending
+
+
+def test_each_tile_of_an_error_plane_has_the_error_at_its_place():
+    panels = [axes for axes in drawn("error_planes").axes if axes.get_label() != "<colorbar>"]
+    grids = [
+        grid_of(errors, name)[f"error_{name}"] for _, errors in cells_shown() for name in SIZES
+    ]
+    for axes, grid in zip(panels, grids, strict=True):
+        (mesh,) = (each for each in axes.collections if isinstance(each, QuadMesh))
+        corners = np.asarray(mesh.get_coordinates())
+        rows, columns = mesh.get_array().shape
+        shown = grid[-rows:, -columns:]  # the smallest burn-ins and sizes are far from ε
+        np.testing.assert_array_equal(mesh.get_array(), shown)
+        steps, sizes = shown["m"] + 1, shown[shown.dims[1]]
+        np.testing.assert_array_equal(np.searchsorted(corners[:, 0, 1], steps), range(1, rows + 1))
+        np.testing.assert_array_equal(
+            np.searchsorted(corners[0, :, 0], sizes), range(1, columns + 1)
+        )
