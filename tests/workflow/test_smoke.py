@@ -1,5 +1,6 @@
 """config/smoke.yaml through the real workflow, and what users then do with its results."""
 
+import fnmatch
 import hashlib
 import json
 import re
@@ -8,14 +9,18 @@ import shutil
 import pandas as pd
 import pytest
 import xarray as xr
-from helpers import ROOT, call, every_statement
+from helpers import ROOT, analysed, call, every_statement, simulate
 
+import ulastudy
 from ulastudy.common.errors import InputError
+from ulastudy.common.status import Status
 from ulastudy.plotting.style import FIGURE_SUFFIXES
 from ulastudy.report.publish import publish
 from ulastudy.study.catalogue import EXPERIMENTS
+from ulastudy.targets import Gaussian
 
 SMOKE = ROOT / "config/smoke.yaml"
+LISTED_STEPS = {"d": 2, "eta": [0.1, 0.2], "epsilon": 0.5}
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +81,85 @@ def test_files_have_their_public_names_and_record_their_origin(run):
         assert {key: dataset[key].dims for key in variables} == variables
         assert (dataset.format_version, dataset.seed) == (1, "1")
         assert json.loads(dataset.study)["name"] == "smoke"
+
+
+@pytest.fixture(scope="module")
+def files(run):
+    """Every NetCDF file of the run, by its path in the results folder."""
+    paths = sorted(run[0].rglob("*.nc"))
+    return {path.relative_to(run[0]).as_posix(): xr.load_dataset(path) for path in paths}
+
+
+@pytest.fixture(scope="module")
+def with_listed_steps(tmp_path_factory):
+    """The covariance experiment's datasets for a list of η, which have further variables."""
+    section = {"replicates": 30, "grid": LISTED_STEPS}
+    folder, targets = tmp_path_factory.mktemp("listed"), {"a": {"family": "gaussian"}}
+    return analysed("covariance", *simulate(folder, targets=targets, covariance=section))
+
+
+def test_every_variable_and_coordinate_has_a_long_name(files, with_listed_steps):
+    measured = ulastudy.measure(Gaussian(), replicates=30, **LISTED_STEPS)
+    assert "gap_by_eta" in measured
+    nameless = [
+        (file, name)
+        for file, dataset in (files | with_listed_steps | {"measure": measured}).items()
+        for name, variable in dataset.variables.items()
+        if not variable.attrs.get("long_name")
+    ]
+    assert nameless == []
+
+
+def documented(heading):
+    """The rows of the table in docs/outputs.md whose first column has this heading."""
+    page = (ROOT / "docs/outputs.md").read_text(encoding="utf-8")
+    table = page[page.index(f"| {heading} |") :].partition("\n\n")[0]
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()[2:]]
+
+
+def quoted(cell):
+    return re.findall(r"`([^`]+)`", cell)
+
+
+def documented_files():
+    """The start of a file's path, with the variables and dimensions that its row names."""
+    found, dimensions = {}, set()
+    for file, variables, words in documented("File"):
+        if words != "the same":
+            dimensions = set(re.findall(r"\w+", words)) - {"and", "or"}
+        found[quoted(file)[0]] = quoted(variables), dimensions
+    return found
+
+
+def test_the_docs_list_every_file_and_no_other(run, files):
+    starts = tuple(documented_files())
+    assert [name for name in files if not name.startswith(starts)] == []
+    assert [start for start in starts if not (run[0] / start).exists()] == []
+
+
+def test_the_docs_give_each_files_variables_and_dimensions(files, with_listed_steps):
+    for start, (words, dimensions) in documented_files().items():
+        endings = [word for word in words if word.startswith("_")]
+        patterns = [word for word in words if "*" in word]  # of what a list of η adds
+        names = set(words) - {*endings, *patterns}
+        for file in (file for file in files if file.startswith(start)):
+            dataset = files[file]
+            assert names - set(dataset.variables) == set(), file
+            assert dimensions - set(dataset.dims) == set(), file
+            if dimensions:
+                used = {axis for name in names for axis in dataset[name].dims}
+                assert used - dimensions == set(), file
+            for ending in endings:
+                assert any(name + ending in dataset for name in names), (file, ending)
+            for pattern in patterns:
+                listed = with_listed_steps[file.removesuffix(".nc")]
+                assert fnmatch.filter(listed.variables, pattern), (file, pattern)
+
+
+def test_the_docs_list_every_status_and_no_other():
+    starts = tuple(start for row in documented("`status` begins") for start in quoted(row[0]))
+    assert [status for status in Status if not status.startswith(starts)] == []
+    assert [start for start in starts if not any(each.startswith(start) for each in Status)] == []
 
 
 def test_the_claims_table_has_every_statement(run):
