@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from helpers import ROOT, run_in_process
+from PIL import Image
 
 from ulastudy.datasets.netcdf import read_dataset
 from ulastudy.report.claims import write_claims
@@ -83,16 +84,14 @@ def test_a_copy_of_the_published_study_redraws_every_figure(tmp_path):
 
 def test_redrawing_replaces_the_old_figures_and_can_be_repeated(copy):
     keep_one_experiment(copy)
-    redraw(copy)
-    record = json.loads((copy / "provenance.json").read_text())
-    record["figures"]["width"] = 5
-    (copy / "provenance.json").write_text(json.dumps(record))
-    first = contents(copy)
-    redraw(copy)
-    second = contents(copy)
-    assert second.keys() == first.keys()
-    assert second["figures/frontier.png"] != first["figures/frontier.png"]
-    assert {second[name] for name in OWN_FILES} == {b"mine"}
+    for width in 5, 6:
+        record = json.loads((copy / "provenance.json").read_text())
+        record["figures"]["width"] = width
+        (copy / "provenance.json").write_text(json.dumps(record))
+        redraw(copy)
+        with Image.open(copy / "figures/frontier.png") as image:
+            assert image.width == 160 * width
+    assert {(copy / name).read_text() for name in OWN_FILES} == {"mine"}
 
 
 @pytest.fixture(scope="module")
