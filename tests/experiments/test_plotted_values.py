@@ -1,13 +1,12 @@
 """Every figure shows its datasets' values. They are read back from the Matplotlib axes."""
 
-import json
 from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 import xarray as xr
-from helpers import ROOT
+from helpers import ROOT, analysed, simulate
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection, QuadMesh
 from matplotlib.colors import to_hex
 
@@ -16,9 +15,25 @@ from ulastudy.plotting.canvas import Canvas
 from ulastudy.plotting.style import Figures
 from ulastudy.study.catalogue import EXPERIMENTS
 
-DATA = read_datasets((ROOT / "tests/fixtures/format1").glob("*.nc"))
-TARGETS = json.loads(DATA["errors"].attrs["study"])["targets"]
+TARGETS = {name: {"start": "mode"} for name in ("gaussian", "logcosh", "huber")}
 SIZES = {"ula": "n", "ep": "N"}
+
+
+@pytest.fixture(scope="module")
+def fresh(tmp_path_factory):
+    """A small study, for what the stored one is too old to have."""
+    design, store = simulate(
+        tmp_path_factory.mktemp("fresh"),
+        targets={"gaussian": {"family": "gaussian"}},
+        covariance={"replicates": 64, "grid": {"d": 2, "epsilon": [0.4, 0.3, 1e-4, 1e-5]}},
+        agreement={},
+    )
+    return analysed("covariance", design, store) | analysed("agreement", design, store)
+
+
+@pytest.fixture(scope="module")
+def datasets(fresh):
+    return fresh | read_datasets((ROOT / "tests/fixtures/format1").glob("*.nc"))
 
 
 class Series(NamedTuple):
@@ -45,20 +60,24 @@ def by(dimension, data):
     return [(value, data.sel({dimension: value})) for value in data[dimension].values.tolist()]
 
 
-def complexity():
-    for target, data in by("target", DATA["complexity"]):
-        at_one_epsilon = data.sel(epsilon=0.3)
-        for name in "cost_ula", "cost_ep":
-            yield series(0, 1 / data["epsilon"], data, name, target)
-            yield series(1, data["d"], at_one_epsilon, name, target)
-            yield series(2, 1 / data["epsilon"], data, f"{name}_paper", target)
-            yield series(3, data["d"], at_one_epsilon, f"{name}_paper", target)
+def complexity(datasets):
+    for target, data in by("target", datasets["complexity"]):
+        for panel, cost in (0, "cost_ula"), (2, "cost_ep"):
+            for name in cost, f"{cost}_paper":
+                yield series(panel, 1 / data["epsilon"], data, name, target)
+                yield series(panel + 1, data["d"], data.sel(epsilon=0.3), name, target)
 
 
-def cells_shown():
+def agreement(datasets):
+    for target, data in by("target", datasets["agreement"]):
+        for panel, name in enumerate(["gap_ratio", "cost_ula_ratio", "cost_ep_ratio"]):
+            yield series(panel, data["share"], data, name, target)
+
+
+def cells_shown(datasets):
     """Each target's complexities and errors at the smallest ε."""
-    for target, cell in by("target", DATA["complexity"].sel(d=4, epsilon=0.3)):
-        yield cell, DATA["errors"].sel(target=target, d=4, eta=cell["eta_used"].item())
+    for target, cell in by("target", datasets["complexity"].sel(d=4, epsilon=0.3)):
+        yield cell, datasets["errors"].sel(target=target, d=4, eta=cell["eta_used"].item())
 
 
 def grid_of(errors, estimator):
@@ -67,8 +86,8 @@ def grid_of(errors, estimator):
     return grid.dropna("m", how="all").dropna(SIZES[estimator], how="all")
 
 
-def error_budget():
-    for panel, (cell, errors) in enumerate(cells_shown()):
+def error_budget(datasets):
+    for panel, (cell, errors) in enumerate(cells_shown(datasets)):
         curves = [("ula", cell["m_ula"], "one chain"), ("ep", cell["m_ep"], "parallel")]
         for estimator, least, legend in [*curves, ("ep", cell["m_ep"] // 2, "parallel")]:
             grid, name = grid_of(errors, estimator), f"error_{estimator}"
@@ -79,17 +98,17 @@ def error_budget():
             yield series(panel, cost, run, name, legend)
 
 
-def error_planes():
+def error_planes(datasets):
     """The stars. The colours have a test of their own."""
-    views = [(cell, estimator) for cell, _ in cells_shown() for estimator in SIZES]
+    views = [(cell, estimator) for cell, _ in cells_shown(datasets) for estimator in SIZES]
     for panel, (cell, estimator) in enumerate(views):
         star = {"steps": cell[f"m_{estimator}"] + 1}
         yield series(panel, cell[f"{SIZES[estimator]}_{estimator}"], star, "steps", "cheapest")
 
 
-def decomposition():
+def decomposition(datasets):
     terms = {"discretisation": "discret", "start_up": "non-stat", "fluctuation": "fluctuation"}
-    cells = by("target", DATA["decomposition"].sel(eta=0.15))
+    cells = by("target", datasets["decomposition"].sel(eta=0.15))
     views = [data for _, cell in cells for _, data in by("estimator", cell)]
     for panel, data in enumerate(views):
         for term, legend in terms.items():
@@ -99,38 +118,38 @@ def decomposition():
         yield series(panel, data["draws"], data, "noise_floor", "noise floor")
 
 
-def concentration():
+def concentration(datasets):
     views = [("ula", "fluctuation"), ("ep", "fluctuation")]
     views += [("ula", "mean_term"), ("ula", "second_moment")]
     for panel, (estimator, term) in enumerate(views):
-        every = DATA["concentration"].sel(estimator=estimator)
+        every = datasets["concentration"].sel(estimator=estimator)
         load = every["load"].where(every["load"] <= 1)
         yield series(panel, load, every, f"{term}_bound", "bound", every["alpha"])
         for target, data in by("target", every):
             yield series(panel, load.sel(target=target), data, term, target, data["alpha"])
 
 
-def ingredients():
+def ingredients(datasets):
     names = "joint_constant lemma6 lemma7 iterate_moment iterate_distance lemma10a"
     for panel, name in enumerate(names.split()):
-        for target, data in by("target", DATA["ingredients"]):
+        for target, data in by("target", datasets["ingredients"]):
             yield series(panel, data["time"], data, name, target, 1 / data[f"{name}_bound"])
 
 
-def frontier():
-    for target, data in by("target", DATA["frontier"]):
+def frontier(datasets):
+    for target, data in by("target", datasets["frontier"]):
         yield series(0, data["m"] + data["n"], data, "cost", target)
 
 
-def sensitivity():
-    for target, data in by("target", DATA["sensitivity"]):
+def sensitivity(datasets):
+    for target, data in by("target", datasets["sensitivity"]):
         warm, cold = data.sel(offset=0), data.sel(eta_ratio=0.5)
         yield series(0, warm["eta_used"] / data.attrs["epsilon"], warm, "gap", target)
         yield series(1, np.log10(1 + cold["offset"]), cold, "gap", target)
 
 
-def survival():
-    for panel, (_, data) in enumerate(by("target", DATA["tails"].sel(sigma=0))):
+def survival(datasets):
+    for panel, (_, data) in enumerate(by("target", datasets["tails"].sel(sigma=0))):
         curves = [(at_t, "survival_radius", f"$t$ = {t}") for t, at_t in by("t", data)]
         for own, name, legend in [*curves, (data, "survival_radius_stationary", "stationary")]:
             for variable in name, f"{name}_bound":
@@ -138,8 +157,8 @@ def survival():
                 yield Series(panel, line[:, ::-1], band[:, ::-1], legend)
 
 
-def radius():
-    for target, data in by("target", DATA["tails"].sel(delta=0.01)):
+def radius(datasets):
+    for target, data in by("target", datasets["tails"].sel(delta=0.01)):
         for panel, axis in enumerate(["t", "d", "eta", "sigma"]):
             own = data if axis == "sigma" else data.sel(sigma=0)
             name = "radius" if axis == "t" else "radius_stationary"
@@ -147,16 +166,16 @@ def radius():
             yield series(panel, own[axis], own, f"{name}_bound", target)
 
 
-def lyapunov():
-    for panel, (target, data) in enumerate(by("target", DATA["tails"].sel(sigma=0, weight=1))):
+def lyapunov(datasets):
+    for panel, (target, data) in enumerate(by("target", datasets["tails"].sel(sigma=0, weight=1))):
         t = data["t"].where(data["lyapunov"].notnull())
         yield series(panel, t, data, "lyapunov", target)
         yield series(panel, t, data, "lyapunov_bound", "(4.2)")
         yield series(panel, t, data, "lyapunov_recursion_bound", "one step")
 
 
-def tightness():
-    data = DATA["tightness"]
+def tightness(datasets):
+    data = datasets["tightness"]
     yield series(0, data["eta_curvature"], data, "proxy_ratio", "fixed point")
     yield series(0, data["eta_curvature"], data, "proxy_ratio_predicted", "prediction")
     for fraction, own in by("eta_slope", data.sel(eta_sigma2=0)):
@@ -168,14 +187,14 @@ def tightness():
 
 # Of these figures every line and point is given, panel by panel.
 WHOLE = [complexity, error_budget, error_planes, decomposition, concentration, ingredients]
-WHOLE += [frontier, sensitivity, survival, radius, lyapunov, tightness]
+WHOLE += [frontier, sensitivity, survival, radius, lyapunov, tightness, agreement]
 # Of these only a variable, which must appear somewhere with its interval: (dataset, variable).
 IN_PART = {"gap": ("complexity", "gap"), "burn_in": ("burn_in", "time")}
 
 
-def drawn(name):
+def drawn(name, datasets):
     (experiment,) = (each for each in EXPERIMENTS if name in each.figures)
-    canvas = Canvas({key: DATA[key] for key in experiment.datasets}, Figures(), TARGETS)
+    canvas = Canvas({key: datasets[key] for key in experiment.datasets}, Figures(), TARGETS)
     return getattr(import_module(experiment.module("figures")), name)(canvas).figure
 
 
@@ -213,13 +232,13 @@ def test_every_figure_has_a_check():
 
 
 @pytest.mark.parametrize("expected", WHOLE)
-def test_a_figure_shows_its_values_and_no_others_in_the_colours_of_its_legend(expected):
-    figure = drawn(expected.__name__)
+def test_a_figure_shows_its_values_and_no_others_in_the_colours_of_its_legend(expected, datasets):
+    figure = drawn(expected.__name__, datasets)
     (legend,) = figure.legends
     entries = zip(legend.get_texts(), legend.get_lines(), strict=True)
     colours = {text.get_text(): to_hex(line.get_color()) for text, line in entries}
     panels = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
-    wanted = [each for each in expected() if len(each.line)]
+    wanted = [each for each in expected(datasets) if len(each.line)]
     assert {each.panel for each in wanted} == set(range(len(panels)))
 
     for panel, axes in enumerate(panels):
@@ -231,20 +250,40 @@ def test_a_figure_shows_its_values_and_no_others_in_the_colours_of_its_legend(ex
         assert same(corners_of(axes), np.vstack([each.band for each in own])), f"panel {panel}"
 
 
-@pytest.mark.parametrize("name", IN_PART)
-def test_a_figure_shows_every_value_of_its_main_variable(name):
-    figure, (dataset, variable) = drawn(name), IN_PART[name]
+def assert_shows(figure, dataset, variable):
+    """Every value is the height of some point, and its interval that of some band."""
     marks = np.vstack([rows for axes in figure.axes for _, rows in marks_of(axes)])
     corners = np.vstack([corners_of(axes) for axes in figure.axes])
     for ending, shown in ("", marks), ("_low", corners), ("_high", corners):
-        values = DATA[dataset][variable + ending].values.reshape(-1, 1)
-        assert among(values, shown[:, 1:]), variable + ending
+        values = dataset[variable + ending].to_series().dropna().to_numpy()
+        assert len(values)
+        assert among(values[:, None], shown[:, 1:]), variable + ending
 
 
-def test_each_tile_of_an_error_plane_has_the_error_at_its_place():
-    panels = [axes for axes in drawn("error_planes").axes if axes.get_label() != "<colorbar>"]
+@pytest.mark.parametrize("name", IN_PART)
+def test_a_figure_shows_every_value_of_its_main_variable(name, datasets):
+    dataset, variable = IN_PART[name]
+    assert_shows(drawn(name, datasets), datasets[dataset], variable)
+
+
+@pytest.mark.parametrize(
+    ("name", "variables"), [("gap", ["gap"]), ("complexity", ["cost_ula", "cost_ep"])]
+)
+def test_a_figure_shows_the_results_of_both_routes(name, variables, fresh):
+    assert set(fresh["complexity"]["route"].values.flat) == {"simulation", "limit"}
+    figure = drawn(name, fresh)
+    for variable in variables:
+        assert_shows(figure, fresh["complexity"], variable)
+
+
+def test_each_tile_of_an_error_plane_has_the_error_at_its_place(datasets):
+    panels = [
+        axes for axes in drawn("error_planes", datasets).axes if axes.get_label() != "<colorbar>"
+    ]
     grids = [
-        grid_of(errors, name)[f"error_{name}"] for _, errors in cells_shown() for name in SIZES
+        grid_of(errors, name)[f"error_{name}"]
+        for _, errors in cells_shown(datasets)
+        for name in SIZES
     ]
     for axes, grid in zip(panels, grids, strict=True):
         (mesh,) = (each for each in axes.collections if isinstance(each, QuadMesh))

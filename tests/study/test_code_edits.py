@@ -33,7 +33,10 @@ STUDY = {
             "tolerance": 0.1,
         },
     },
-    "covariance": {"replicates": 30, "grid": {"d": 2, "eta": 0.2, "m": 2, "n": 4, "N": 4}},
+    "covariance": {
+        "replicates": 30,
+        "grid": {"d": 2, "epsilon": 0.2, "eta": 0.2, "m": 2, "n": 4, "N": 4},
+    },
     "ingredients": {"d": 1, "targets": "gaussian"},
     "burn_in": {"d": 4, "eta": 0.1, "chains": 1024},
     "frontier": ONE_CELL | {"chains": 4},

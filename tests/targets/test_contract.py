@@ -84,10 +84,9 @@ def test_the_reference_is_within_its_stated_error(target, covariance):
 
 
 def test_the_variance_bound_holds_and_the_spread_is_near(target, covariance):
-    norm = operator_norm(covariance)
-    assert norm <= target.variance_bound + SLACK
-    truth = np.array([norm, np.trace(covariance) / norm])
-    ratios = np.array(target.spread) / truth
+    variances = np.linalg.eigvalsh(covariance)
+    assert variances[-1] <= target.variance_bound + SLACK
+    ratios = np.array([target.spread.max() / variances[-1], target.spread.sum() / variances.sum()])
     assert np.all((ratios > 1 / 3) & (ratios < 3)), ratios  # close enough for a forecast
 
 
