@@ -43,7 +43,7 @@ class GaussianLaw(IndependentLaw):
         self.horizon = settling_steps(chain, FADED * self.covariance_norm, with_mean=True)
 
     def sketch(self) -> Law | None:
-        return Sketch(self) if len(self._rates) > 2 * CORNER else None
+        return Sketch(self) if len(self._rates) > CORNER else None
 
     def _variance_shift(self, burn_in: float, length: float) -> Array:
         rates = 2 * self._rates.real
