@@ -6,6 +6,7 @@ dependencies:
   - charset-normalizer >=3.4
   - humanfriendly >=10
   - jinja2 >=3.1
+  - llvmlite >=0.45
   - matplotlib-base >=3.10
   - mpmath >=1.3
   - netcdf4 >=1.7
@@ -13,7 +14,9 @@ dependencies:
   - numpy >=2.1
   - pandas >=2.2
   - platformdirs >=4
+  - psutil >=6
   - pydantic >=2.11
+  - ruamel.yaml >=0.18
   - scipy >=1.15
   - seaborn-base >=0.13
   - tabulate >=0.9
@@ -22,4 +25,4 @@ dependencies:
   - xarray >=2025.1
   - pip
   - pip:
-      - clevercsv >=0.8.5
+      - clevercsv >=0.8.5  # not on conda-forge

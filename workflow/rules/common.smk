@@ -1,3 +1,4 @@
+import re
 import shlex
 
 from snakemake.settings.types import DeploymentMethod
@@ -6,10 +7,6 @@ from ulastudy.runner.workspace import holds_current_results
 ENVIRONMENT = "../../envs/ulastudy.yaml"
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 PYTHON = "python" if USES_CONDA else sys.executable
-
-# As a resource of each rule, the account leaves a site profile's other defaults in place.
-ACCOUNT = os.environ.get("ULASTUDY_SLURM_ACCOUNT")
-SITE = {"slurm_account": ACCOUNT} if ACCOUNT else {}
 
 
 def command_for(task=None):
@@ -30,8 +27,29 @@ def needs_of(wildcards):
     return [WORKSPACE.store.path(job) for job in WORKSPACE.jobs[wildcards.key].needs]
 
 
-def resource_of(name):
-    return lambda wildcards: WORKSPACE.resources[wildcards.key][name]
+def resources_for(task=None):
+    """What the named task, or the job whose key is the wildcard, asks of a cluster."""
+
+    def forecast(resource):
+        return lambda wildcards: WORKSPACE.resources[task or wildcards.key][resource]
+
+    resources = {"mem_mb": forecast("mem_mb"), "runtime": forecast("runtime")}
+    # SLURM's plugin would prefer a site's default per core to `mem_mb`. Every job has one core.
+    if "mem_mb_per_cpu" in (workflow.resource_settings.default_resources or {}).keys():
+        resources["mem_mb_per_cpu"] = forecast("mem_mb")
+    # As a resource of each rule, the account leaves a site profile's other defaults in place.
+    if account := os.environ.get("ULASTUDY_SLURM_ACCOUNT"):
+        resources["slurm_account"] = account
+    return resources
+
+
+def require_python_that_a_cluster_can_start():
+    """Snakemake puts the path to Python in each cluster job's script without quotes."""
+    if workflow.non_local_exec and re.search(r"""[\s'"()&;$]""", sys.executable):
+        sys.exit(
+            f"Snakemake cannot start cluster jobs with {sys.executable}. Install ulastudy in an "
+            "environment whose path has no space, quote, bracket, &, ; or $."
+        )
 
 
 def print_summary():

@@ -16,9 +16,7 @@ for example in {job.kind: job for job in WORKSPACE.jobs.values()}.values():
             ENVIRONMENT
         threads: 1
         resources:
-            **SITE,
-            mem_mb=resource_of("mem_mb"),
-            runtime=resource_of("runtime"),
+            **resources_for(),
         params:
             command=command_for(),
         shell:

@@ -17,8 +17,7 @@ for step in WORKSPACE.steps:
         conda:
             ENVIRONMENT
         resources:
-            **SITE,
-            **WORKSPACE.resources[step.name],
+            **resources_for(step.name),
         params:
             command=command_for(step.name),
         shell:
