@@ -147,8 +147,9 @@ def test_lanczos_agrees_with_finding_every_eigenvalue(start, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_sketch_gives_few_draws_the_precision_of_many():
-    chain, weights = GaussianChain(np.arange(1.0, 41), 5e-4), np.zeros((1, 64))
+@pytest.mark.parametrize("precisions", [np.arange(1.0, 41), np.array([1.0] + [20] * 23)])
+def test_a_sketch_gives_few_draws_the_precision_of_many(precisions):
+    chain, weights = GaussianChain(precisions, 5e-4), np.zeros((1, 64))
 
     def log_size(seed, draws, sketch_draws=0):
         law = GaussianLaw(chain, draws, seed)
