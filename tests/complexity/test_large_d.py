@@ -1,6 +1,7 @@
 """The limit law without matrices, against matrices that are drawn in full."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -128,3 +129,12 @@ def test_both_step_sizes_match_the_solver_that_draws_matrices():
 def test_from_the_mode_the_gap_is_half_the_log_of_two_over_epsilon_at_any_d():
     found, _ = gaussian_gaps(2**20, False, 1e-6)
     assert found.parallel[0] / found.single[0] == pytest.approx(math.log(2e6) / 2, rel=1e-3)
+
+
+def test_a_burn_in_counts_only_if_every_longer_one_succeeds_too():
+    law = gaussian_law(2**20, False, 1e-6, 0.01)
+    relapse = np.multiply.outer(0.02 * np.exp(-((law.times - 4.4) ** 2) / 0.02), np.eye(2))
+    relapsing = replace(law, start_up_bias=law.start_up_bias - relapse)
+    assert least_costs(law, FORMULA, 0.01, 0.1).burn_in_time < 4
+    assert least_costs(relapsing, FORMULA, 0.01, 0.1).burn_in_time > 4.5
+    assert 4.5 < relapsing.burn_in_time(0.01) < 4.55

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from helpers import assert_mean_is, dynamics_of
 from scipy import stats
+from scipy.special import softmax
 
 from ulastudy.complexity.large_d.answers import gaps, settling
 from ulastudy.complexity.large_d.law import gaussian_law
@@ -16,7 +17,7 @@ from ulastudy.complexity.limit.optimum import optimum
 from ulastudy.complexity.limit.schemes import Parallel, Pooled
 from ulastudy.sampling.chains import Chains
 from ulastudy.sampling.noise import Stream
-from ulastudy.targets.lever import FACTOR_MEAN, Lever
+from ulastudy.targets.lever import FACTOR, FACTOR_MEAN, Lever
 from ulastudy.targets.ridge import Ridge
 
 NO_SOFTPLUS = 1e-9  # a value of κ
@@ -95,6 +96,20 @@ def test_without_its_softplus_the_lever_has_the_gap_of_the_skewed_product():
     found, _ = gaps(laws_of(chain, 1e-3, 1024), 1e-3, 0.1, 32, Stream(0))
     assert_agrees(found.parallel / found.single, 6.973, 0.035)  # from reference/limit.csv
     assert_agrees(found.single, 4.95e11, 5e9)
+
+
+def test_the_long_run_variance_matches_the_transition_matrix_of_one_skewed_coordinate():
+    step_size, points = 0.02, np.linspace(-6, 10, 321)
+    means = points - step_size * FACTOR.gradient(points)
+    kernel = softmax(-((points - means[:, None]) ** 2) / (4 * step_size), axis=1)
+    masses = np.linalg.matrix_power(kernel, 2048)[160]
+    centred = ahead = points - masses @ points
+    total = (masses @ centred**2) ** 2
+    for _ in range(600):
+        ahead = kernel @ ahead
+        total += 2 * (masses @ (centred * ahead)) ** 2
+    laws = laws_of(LeverChain(Lever(kappa=NO_SOFTPLUS).build(32)), 0.1, 1024)(step_size)
+    assert_agrees([law.long_run[-1, -1] for law in laws], total)
 
 
 @pytest.mark.parametrize(("d", "times"), [(1024, (2.60, 3.88)), (4096, (3.28, 4.60))])
