@@ -131,10 +131,12 @@ def test_from_the_mode_the_gap_is_half_the_log_of_two_over_epsilon_at_any_d():
     assert found.parallel[0] / found.single[0] == pytest.approx(math.log(2e6) / 2, rel=1e-3)
 
 
-def test_a_burn_in_counts_only_if_every_longer_one_succeeds_too():
-    law = gaussian_law(2**20, False, 1e-6, 0.01)
-    relapse = np.multiply.outer(0.02 * np.exp(-((law.times - 4.4) ** 2) / 0.02), np.eye(2))
-    relapsing = replace(law, start_up_bias=law.start_up_bias - relapse)
-    assert least_costs(law, FORMULA, 0.01, 0.1).burn_in_time < 4
-    assert least_costs(relapsing, FORMULA, 0.01, 0.1).burn_in_time > 4.5
-    assert 4.5 < relapsing.burn_in_time(0.01) < 4.55
+@pytest.mark.parametrize("height", [0.6, 2])
+def test_a_burn_in_counts_only_if_every_longer_one_succeeds_too(height):
+    """The bias returns around time 4.4, to this many times ε, and is over half that until 4.5."""
+    law, epsilon = gaussian_law(2**20, False, 1e-6, 0.01), 0.01
+    relapse = height * epsilon * np.exp(-((law.times - 4.4) ** 2) / 0.02)
+    relapsing = replace(law, start_up_bias=law.start_up_bias - relapse[:, None, None] * np.eye(2))
+    assert least_costs(law, FORMULA, epsilon, 0.1).burn_in_time < 4
+    assert least_costs(relapsing, FORMULA, epsilon, 0.1).burn_in_time > 4.5
+    assert 4.5 < relapsing.burn_in_time(height * epsilon / 2) < 4.55

@@ -25,7 +25,7 @@ from ulastudy.complexity.large_d.reduced import ReducedChain
 from ulastudy.sampling.noise import Stream
 
 GROUPS = 32  # of independent chains, which are resampled whole
-SMALLEST_EPSILON = 1e-8  # below it, rounding blurs the differences between the ensembles
+SMALLEST_EPSILON = 1e-6  # further down, a few rare chains carry all of the start-up bias
 _COARSE_STEP = 0.04  # with its half, it gives the slope of the bias in η to about 1%
 _STEPS_PER_RECORD = 2  # of the coarsest step size
 _SETTLING_TIME = 6.0  # over 5 relaxation times, on both targets
@@ -68,7 +68,7 @@ class Measurement:
 def measure(
     chain: ReducedChain, step_size: float, epsilon: float, n_chains: int, stream: Stream
 ) -> Measurement:
-    """Run the ensembles until the start-up bias has faded beside ε."""
+    """Run the ensembles until the start-up bias has faded beside ε ≥ `SMALLEST_EPSILON`."""
     coarsest = max(step_size, _COARSE_STEP)
     halvings = math.ceil(math.log2(2 * coarsest / _COARSE_STEP))
     step_sizes = coarsest / 2.0 ** np.arange(halvings, -1, -1)
@@ -93,7 +93,7 @@ def measure(
     while True:
         latest = [level.record(interval) for level in levels]
         elapsed = (len(levels[0].records) - 1) * interval
-        if elapsed >= _LEAST_TIME and max(latest) < FADED * max(epsilon, SMALLEST_EPSILON):
+        if elapsed >= _LEAST_TIME and max(latest) < FADED * epsilon:
             break
         advance()
     means, squares, responses = (
