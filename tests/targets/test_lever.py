@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from ulastudy.errors import InputError
+from ulastudy.common.errors import InputError
 from ulastudy.targets.lever import FACTOR, FACTOR_MEAN, Lever
 
 

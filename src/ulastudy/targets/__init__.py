@@ -3,6 +3,7 @@
 from ulastudy.targets.base import Family, Reference, Target
 from ulastudy.targets.gaussian import Gaussian
 from ulastudy.targets.huber import Huber
+from ulastudy.targets.lever import Lever
 from ulastudy.targets.logcosh import Logcosh
 from ulastudy.targets.logistic import Logistic
 from ulastudy.targets.python import Functions, Python
@@ -15,6 +16,7 @@ __all__ = [
     "Functions",
     "Gaussian",
     "Huber",
+    "Lever",
     "Logcosh",
     "Logistic",
     "Python",
@@ -24,4 +26,4 @@ __all__ = [
     "Target",
 ]
 
-FAMILIES: list[type[Family]] = [Gaussian, Logcosh, Skewed, Ridge, Huber, Logistic, Python]
+FAMILIES: list[type[Family]] = [Gaussian, Logcosh, Skewed, Ridge, Lever, Huber, Logistic, Python]

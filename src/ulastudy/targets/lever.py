@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from ulastudy.arrays import Array
-from ulastudy.errors import InputError
-from ulastudy.settings import Positive
+from ulastudy.common.arrays import Array
+from ulastudy.common.calculus import find_mode
+from ulastudy.common.errors import InputError
+from ulastudy.common.settings import Positive
 from ulastudy.targets.base import Family, Reference, Target
-from ulastudy.targets.calculus import find_mode
 from ulastudy.targets.skewed import SkewedTarget
 
 FACTOR = SkewedTarget(1, alpha=0.6, beta=2.0, width=0.1)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ulastudy.arrays import Array, operator_norm
+from ulastudy.common.arrays import Array, operator_norm
 from ulastudy.complexity.large_d.costs import least_costs
 from ulastudy.complexity.large_d.edge import Edges
 from ulastudy.complexity.large_d.law import FEW_RESAMPLES, BulkLaw
@@ -28,7 +28,7 @@ _BIAS_ERROR = 0.015  # of the discretisation bias, likewise
 _BULK_ERROR = 0.3  # over d, of a cost: the bulk is not quite Gaussian, and hides a direction
 
 
-class Settling(NamedTuple):
+class StartUp(NamedTuple):
     """How parallel chains approach π_η, at one step size."""
 
     time: Array  # from which the start-up bias stays below ε
@@ -45,16 +45,16 @@ class Gap(NamedTuple):
     burn_in_time: Array  # of the parallel chains, at their optimum
 
 
-def settling(laws: list[BulkLaw], epsilon: float, stream: Stream) -> Settling:
+def settling(laws: list[BulkLaw], epsilon: float, stream: Stream) -> StartUp:
     """At the laws' step size. An exact time is a whole number of steps."""
     found = np.array([[law.burn_in_time(epsilon), law.discretisation_norm] for law in laws])
     if len(laws) == 1:
         step_size, (time, bias) = laws[0].step_size, found[0]
         whole = step_size * math.ceil(time / step_size)
-        return Settling(np.full(RESAMPLES + 1, whole), np.full(RESAMPLES + 1, bias))
+        return StartUp(np.full(RESAMPLES + 1, whole), np.full(RESAMPLES + 1, bias))
     draws = _spread_out(found, stream.child("noise", laws[0].d))
     draws *= _errors([_RATE_ERROR, _BIAS_ERROR], stream.child("method"))
-    return Settling(*np.maximum(draws.T, 0))
+    return StartUp(*np.maximum(draws.T, 0))
 
 
 def gaps(laws_at: Laws, epsilon: float, delta: float, d: int, stream: Stream) -> tuple[Gap, Gap]:

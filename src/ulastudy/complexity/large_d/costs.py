@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from ulastudy.arrays import Array
+from ulastudy.common.arrays import Array
 from ulastudy.complexity.large_d.edge import Edges
 from ulastudy.complexity.large_d.law import BulkLaw
 

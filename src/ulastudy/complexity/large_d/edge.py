@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from ulastudy.arrays import Array
+from ulastudy.common.arrays import Array
 
 # A quieter direction hardly counts. A louder one demands over 16 times the size that the bulk
 # does, which no shorter burn-in repays.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ulastudy.arrays import Array, operator_norm
+from ulastudy.common.arrays import Array, operator_norm
 from ulastudy.theory.gaussian import GaussianChain
 
 FADED = 0.005  # of ε: a start-up bias this small no longer moves the optimum
 FEW_RESAMPLES = 32  # that are solved in full; their spread then stands for that of many
-_GAUSSIAN_TIMES = 200  # at which a Gaussian's start-up bias is tabulated
+_GAUSSIAN_TIMES = 100  # at which a Gaussian's start-up bias is tabulated
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from scipy.integrate import cumulative_trapezoid, simpson
 from scipy.interpolate import make_interp_spline
 from scipy.linalg import block_diag
 
-from ulastudy.arrays import Array, operator_norm, outer
+from ulastudy.common.arrays import Array, operator_norm, outer
 from ulastudy.complexity.large_d.law import FADED, FEW_RESAMPLES, BulkLaw
 from ulastudy.complexity.large_d.reduced import ReducedChain
 from ulastudy.sampling.noise import Stream

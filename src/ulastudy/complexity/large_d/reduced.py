@@ -14,10 +14,10 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.optimize import brentq
 
-from ulastudy.arrays import Array
+from ulastudy.common.arrays import Array
+from ulastudy.common.calculus import difference_step
 from ulastudy.sampling.noise import Stream
 from ulastudy.sampling.step import ula_step
-from ulastudy.targets.calculus import difference_step
 from ulastudy.targets.lever import FACTOR, FACTOR_MEAN, REACH, LeverTarget
 from ulastudy.targets.ridge import RidgeTarget
 from ulastudy.theory.grid_chain import GridChain

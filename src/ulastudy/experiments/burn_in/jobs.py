@@ -1,86 +1,107 @@
-"""ULA on the ridge, reduced to the pair (y, |z|) so that any dimension costs the same."""
+"""Burn-in times and gaps in one dimension, at a cost that hardly depends on it."""
 
 import math
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from typing import Any
 
-import numpy as np
-
-from ulastudy.common.arrays import Array
 from ulastudy.common.progress import progress_bar
+from ulastudy.common.status import Status
+from ulastudy.complexity.large_d.answers import gaps, settling
+from ulastudy.complexity.large_d.measurement import SMALLEST_EPSILON
+from ulastudy.complexity.limit.optimum import LARGEST_EPSILON
+from ulastudy.experiments.burn_in.cases import Case, MeasuredCase, cases, lever_chains
 from ulastudy.runner.job import Job
 from ulastudy.runner.store import Store
 from ulastudy.sampling.cost import Forecast
 from ulastudy.sampling.noise import Stream
-from ulastudy.sampling.step import ula_step
-from ulastudy.targets.ridge import RidgeTarget
 
-GROUPS = 32  # of independent chains, for resampling
-_RECORD_EVERY = 0.02  # Langevin time
-
-
-def reduced_step(target: RidgeTarget, pairs: Array, step_size: float, stream: Stream) -> Array:
-    """One exact step of (y, |z|), for pairs of shape (2, chain).
-
-    The gradient points along z. One of z's d − 1 noise coordinates does too, and the other d − 2
-    add a χ² variable to |z|².
-    """
-    noise = stream.normal(pairs.shape, pairs.dtype, math.sqrt(2 * step_size))
-    moved = ula_step(pairs.T, target.gradient, np.array(step_size), noise.T).T
-    across = 4 * step_size * stream.generator.standard_gamma((target.d - 2) / 2, pairs.shape[1])
-    moved[1] = np.sqrt(moved[1] ** 2 + across)
-    return moved
+# For forecasts.
+_STEPS_PER_TIME = 225  # of three ensembles, at two step sizes
+_LEAST_TIME = 8.0  # to settle, and to see the start-up bias fade beyond ε
+_LEVER_COORDINATES = 17
+_SECONDS_PER_COORDINATE = 5e-9
+_BYTES_PER_COORDINATE = 200
 
 
 @dataclass(frozen=True)
-class RidgeRun(Job):
-    """The ridge's variances along the trajectory from its mode, in one dimension."""
+class DimensionRun(Job):
+    """Every case and ε in one dimension."""
 
     d: int
+    epsilons: tuple[float, ...]
+    delta: float
+    step_size: float  # of the burn-in times; the gaps choose their own
     kappa: float
-    step_size: float
     chains: int
     seed: int
 
-    kind = "ridge"
+    kind = "burn_in"
 
     @property
     def label(self) -> str:
-        return f"ridge_d{self.d}_eta{self.step_size!r}"
-
-    @property
-    def target(self) -> RidgeTarget:
-        return RidgeTarget(self.d, self.kappa)
-
-    def stream(self, *labels: str | float) -> Stream:
-        return Stream(self.seed, "ridge", self.d, *labels)
+        return f"d{self.d}_eta{self.step_size!r}"
 
     def identity(self) -> Any:
-        return self.kappa, self.chains, self.seed
+        return self.epsilons, self.delta, self.kappa, self.chains, self.seed
 
     def forecast(self) -> Forecast:
-        steps = self.chains * 12 / self.step_size
-        return Forecast(2.5e-8 * steps, disk=2e5, work=2 * steps, gradients=steps)
+        time = 0.0
+        for epsilon in self.epsilons:
+            if epsilon >= SMALLEST_EPSILON:
+                measurements = 3 if epsilon <= LARGEST_EPSILON else 1
+                time += measurements * (_LEAST_TIME + math.log1p(math.sqrt(self.d) / epsilon))
+        steps, levers = _STEPS_PER_TIME * time, lever_chains(self.chains)
+        coordinates = 2 * self.chains + _LEVER_COORDINATES * levers
+        return Forecast(
+            _SECONDS_PER_COORDINATE * steps * coordinates,
+            memory=_BYTES_PER_COORDINATE * coordinates,
+            disk=2e5 * len(self.epsilons),
+            work=steps * coordinates,
+            gradients=steps * (self.chains + levers),
+        )
 
     def run(self, store: Store) -> dict[str, Any]:
-        """E y, E y² and E z_j² by time and group.
-
-        |z| is within 1 of its shell by time (log d)/4. The run lasts 7 longer, and its last 3 time
-        units stand for π_η.
-        """
-        target, stream = self.target, self.stream("burn-in", self.step_size)
-        stride = max(1, round(_RECORD_EVERY / self.step_size))
-        records = math.ceil((math.log(target.d) / 4 + 7) / (stride * self.step_size))
-        pairs, moments = (
-            np.zeros((2, self.chains // GROUPS * GROUPS)),
-            np.zeros((records + 1, 3, GROUPS)),
-        )
-        with progress_bar(self.label, records) as progress:
-            for record in moments[1:]:
-                for _ in range(stride):
-                    pairs = reduced_step(target, pairs, self.step_size, stream)
-                y, radius = pairs.reshape(2, GROUPS, -1)
-                record[:] = y.mean(1), (y**2).mean(1), (radius**2).mean(1) / (target.d - 1)
+        """Named "cell/variable", where the cells are numbered. A vector holds draws."""
+        stream = Stream(self.seed, "burn-in")
+        found: dict[str, Any] = {}
+        cells = list(product(cases(self.d, self.kappa, self.chains, stream), self.epsilons))
+        with progress_bar(self.label, len(cells)) as progress:
+            for index, (case, epsilon) in enumerate(cells):
+                row = self._times(case, epsilon, stream.child(case.name, "times"))
+                row |= self._gaps(case, epsilon, stream.child(case.name, "gaps"))
+                found |= {f"{index}/{name}": value for name, value in row.items()}
                 progress(1)
-        times = stride * self.step_size * np.arange(records + 1)
-        return {"times": times, "moments": moments, "stationary": times >= times[-1] - 3}
+        return found
+
+    def _times(self, case: Case, epsilon: float, stream: Stream) -> dict[str, Any]:
+        status = case.time_status(epsilon)
+        row = {
+            "case": case.name,
+            "epsilon": epsilon,
+            "alpha": case.alpha,
+            "ingredients": "measured" if isinstance(case, MeasuredCase) else "exact",
+            "status": status.value,
+        }
+        if status is not Status.OK:
+            return row
+        return row | settling(case.laws(self.step_size, epsilon), epsilon, stream)._asdict()
+
+    def _gaps(self, case: Case, epsilon: float, stream: Stream) -> dict[str, Any]:
+        status = case.gap_status(epsilon)
+        if status is not Status.OK:
+            return {"gap_status": status.value}
+        laws_at = partial(case.laws, epsilon=epsilon)
+        usual, small_step = gaps(laws_at, epsilon, self.delta, self.d, stream)
+        return {
+            "gap_status": status.value,
+            "route": "limit",
+            "gap": usual.parallel / usual.single,
+            "cost_ula": usual.single,
+            "cost_ep": usual.parallel,
+            "gap_eta": usual.step_size,
+            "gap_discretisation_bias": usual.discretisation_bias,
+            "gap_time": usual.burn_in_time,
+            "gap_small_step": small_step.parallel / small_step.single,
+        }
