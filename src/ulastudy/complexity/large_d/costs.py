@@ -8,13 +8,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+from scipy.interpolate import CubicSpline
 
 from ulastudy.common.arrays import Array
 from ulastudy.complexity.large_d.edge import Edges
 from ulastudy.complexity.large_d.law import BulkLaw
 
 _FINE_TIMES = 4000  # among which the optimum is sought; it often lies at a corner
+_NEAR_TIMES = 17  # at which the size is computed around a first guess of the optimum
 
 
 class Costs(NamedTuple):
@@ -33,19 +34,32 @@ def least_costs(law: BulkLaw, edges: Edges, epsilon: float, delta: float) -> Cos
     long_run = law.long_run / math.sqrt(law.long_run[-1, -1])
     (single,) = sizes(law.d, law.discretisation_bias[None], long_run[None], edges, epsilon, delta)
 
-    # The last entry stands for an endless burn-in.
-    start_up = np.concatenate([law.start_up_bias, np.zeros_like(law.start_up_bias[:1])])
-    biases = law.discretisation_bias + start_up
-    chains = sizes(law.d, biases, law.covariance + biases, edges, epsilon, delta)
-    # size^(−1/2) is proportional to the room that the bias leaves, so it is smooth in time.
-    rooms = chains**-0.5
-    first = np.flatnonzero(rooms == 0).max(initial=0)
-    times = np.linspace(max(law.times[first], law.step_size), law.times[-1], _FINE_TIMES)
-    fine = np.minimum(PchipInterpolator(law.times, rooms[:-1])(times), rooms[-1])
-    least_to_come = np.minimum.accumulate(fine[::-1])[::-1]
-    best = np.argmax(least_to_come**2 / times)
-    parallel = times[best] / law.step_size / least_to_come[best] ** 2
-    return Costs(float(single), float(parallel), float(times[best]))
+    def rooms_at(start_up_biases: Array) -> Array:
+        """N^(−1/2), which is proportional to the room that the bias leaves."""
+        biases = law.discretisation_bias + start_up_biases
+        return sizes(law.d, biases, law.covariance + biases, edges, epsilon, delta) ** -0.5
+
+    (stationary,) = rooms_at(np.zeros_like(law.start_up_bias[:1]))
+    times, rooms = law.times, rooms_at(law.start_up_bias)
+    time, _ = _best_time(times, rooms, stationary)
+    # The room has a corner at the optimum, but the bias is smooth there and can be interpolated.
+    spacing = times[1] - times[0]
+    apart = np.abs(times - time) > 1.5 * spacing
+    near = np.linspace(max(time - spacing, 0), min(time + spacing, times[-1]), _NEAR_TIMES)
+    near_rooms = rooms_at(CubicSpline(times, law.start_up_bias)(near))
+    times, order = np.unique(np.append(times[apart], near), return_index=True)
+    time, room = _best_time(times, np.append(rooms[apart], near_rooms)[order], stationary)
+    return Costs(float(single), max(1, time / law.step_size) / room**2, time)
+
+
+def _best_time(times: Array, rooms: Array, stationary: float) -> tuple[float, float]:
+    """The burn-in time that costs least, and the least room that it or any longer one leaves."""
+    last_hopeless = times[rooms == 0].max(initial=0)
+    fine = np.linspace(last_hopeless, times[-1], _FINE_TIMES)[1:]
+    fine_rooms = np.minimum(np.interp(fine, times, rooms), stationary)
+    least_to_come = np.minimum.accumulate(fine_rooms[::-1])[::-1]
+    best = np.argmax(least_to_come**2 / fine)
+    return float(fine[best]), float(least_to_come[best])
 
 
 def sizes(
