@@ -29,7 +29,7 @@ def test_gaussian_burn_in_times_are_the_first_whole_step_within_epsilon(found):
 
 def test_ridge_burn_in_times_match_an_independent_pilot(found):
     ridge = found.sel(case="ridge", epsilon=0.1)
-    error = np.hypot(standard_error(ridge, "time"), 0.03)  # the second is the pilot's
+    error = np.hypot(standard_error(ridge, "time"), 0.03)  # the pilot's own noise is allowed 0.03
     assert (abs(ridge.time - [1.46, 2.24]) < 4 * error).all()
 
 

@@ -22,7 +22,7 @@ Laws = Callable[[float], list[BulkLaw]]
 SMALLEST_MEASURED_D = 16  # below it, the bulk of a ridge or a lever is too far from isotropic
 _SMALL_STEP = 0.01  # times ε/√d: a step size whose bias is below 1% of ε on every target here
 
-# Standard deviations of what a measured law leaves out, as shares. docs/log-d.md has the evidence.
+# Standard deviations of what a measured law leaves out, as shares. docs/log-d.md lists the checks.
 _RATE_ERROR = 0.007  # of a time or a cost, from carrying it across step sizes
 _BIAS_ERROR = 0.015  # of the discretisation bias, likewise
 _BULK_ERROR = 0.3  # over d, of a cost: the bulk is not quite Gaussian, and hides a direction
