@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ulastudy.common.arrays import Array, operator_norm
+from ulastudy.complexity.answer import RESAMPLES
 from ulastudy.complexity.large_d.costs import least_costs
 from ulastudy.complexity.large_d.edge import Edges
 from ulastudy.complexity.large_d.law import FEW_RESAMPLES, BulkLaw
-from ulastudy.complexity.limit.optimum import LAW_ERROR, RESAMPLES
+from ulastudy.complexity.limit.optimum import LAW_ERROR
 from ulastudy.sampling.noise import Stream
 
 # From a step size to its law. A measured law is followed by its resamples; an exact one is alone.

@@ -25,7 +25,6 @@ _VARIABLES: Meanings = {
     "time": ("Langevin time mη from which ‖Cov X_m − Cov π_η‖ stays within ε", "x²"),
     "slope": ("slope of that time in log d", "x²"),
     "gap_status": "ok, or why there is no gap",
-    "route": "what gave the gap: the limit law",
     "gap": "cost_ep / cost_ula",
     "gap_slope": "slope of the gap in log d",
     "gap_predicted": "log(48d/(αε)), the ratio of the paper's two budgets",

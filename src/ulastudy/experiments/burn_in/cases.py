@@ -10,7 +10,7 @@ from ulastudy.complexity.large_d.answers import SMALLEST_MEASURED_D
 from ulastudy.complexity.large_d.law import BulkLaw, gaussian_law
 from ulastudy.complexity.large_d.measurement import SMALLEST_EPSILON, measure
 from ulastudy.complexity.large_d.reduced import LeverChain, ReducedChain, RidgeChain
-from ulastudy.complexity.limit.optimum import LARGEST_EPSILON, law_holds
+from ulastudy.complexity.limit.law import LARGEST_EPSILON, law_holds
 from ulastudy.sampling.noise import Stream
 from ulastudy.targets.lever import LeverTarget
 from ulastudy.targets.ridge import RidgeTarget

@@ -30,8 +30,8 @@ def burn_in(canvas: Canvas) -> Plate:
     at_eta = rf"at $\eta$ = {notes['eta']:g}"
     at_epsilon = rf"at $\varepsilon$ = {epsilon:g}"
     panels = [
-        (usual, "gap", rf"(a) Gap {at_epsilon}, $\eta$ keeping the bias ≤ $\varepsilon/2$", gap),
-        (small, "gap_small_step", rf"(b) Gap {at_epsilon}, as $\eta\to 0$", gap),
+        (usual, "gap", rf"(a) Limit-law gap {at_epsilon}, bias ≤ $\varepsilon/2$", gap),
+        (small, "gap_small_step", rf"(b) Limit-law gap {at_epsilon}, as $\eta\to 0$", gap),
         (times, "time", f"(c) Burn-in to a start-up bias of {epsilon:g}", r"time $m\eta$"),
         (biases, "discretisation_bias", f"(d) Discretisation bias {at_eta}", bias),
     ]

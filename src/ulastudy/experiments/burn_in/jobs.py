@@ -10,7 +10,7 @@ from ulastudy.common.progress import progress_bar
 from ulastudy.common.status import Status
 from ulastudy.complexity.large_d.answers import gaps, settling
 from ulastudy.complexity.large_d.measurement import SMALLEST_EPSILON
-from ulastudy.complexity.limit.optimum import LARGEST_EPSILON
+from ulastudy.complexity.limit.law import LARGEST_EPSILON
 from ulastudy.experiments.burn_in.cases import Case, MeasuredCase, cases, lever_chains
 from ulastudy.runner.job import Job
 from ulastudy.runner.store import Store
