@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from ulastudy.experiments.burn_in.analysis import ASYMPTOTIC_D, SLOPES
 from ulastudy.plotting.canvas import BOUND, GREY, Canvas, Plate, curve, finish, looks, nearest
+from ulastudy.plotting.routes import route_curves
 
 CASES = {
     "gaussian_mode": "Gaussian, from the mode",
@@ -36,9 +37,10 @@ def burn_in(canvas: Canvas) -> Plate:
         (biases, "discretisation_bias", f"(d) Discretisation bias {at_eta}", bias),
     ]
     for axes, name, title, label in panels:
+        draw = route_curves if axes in (usual, small) else curve
         if name in table:
             for case, rows in table.groupby("case", sort=False):
-                curve(axes, rows, "d", name, **_LOOKS[case])
+                draw(axes, rows, "d", name, **_LOOKS[case])
         finish(axes, title, "$d$", label, log="x")
         axes.set_ylim(bottom=0)
 
