@@ -35,7 +35,7 @@ ingredients:
 
 burn_in:
   d: [16, 256, 4096, 65536, 1048576]
-  epsilon: 0.1
+  epsilon: 0.04  # a gap needs ε ≤ 0.05·‖Cov‖, and the ridge has ‖Cov‖ = 0.84 at d = 16
 
 tails:
   targets: [gaussian, huber]

@@ -30,8 +30,8 @@ ingredients:
 
 burn_in:
   d: {from: 16, to: 1048576, per_octave: 0.5}
-  epsilon: [0.1, 0.05]
-  chains: 65536
+  epsilon: [0.1, 0.04, 0.01]
+  chains: 32768
 
 frontier:
   targets: [gaussian, spiked, logcosh]

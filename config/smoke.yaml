@@ -15,7 +15,7 @@ agreement: {targets: gaussian}
 decomposition:
 concentration:
 ingredients: {d: 2, eta_beta: 0.2, offset: 1, steps: [1, 10, 100]}
-burn_in: {d: [1024, 4096], epsilon: 0.3, eta: 0.02, chains: 2048}
+burn_in: {d: [1024, 4096], epsilon: 0.04, eta: 0.02, chains: 1024}
 frontier: {targets: gaussian, replicates: 64, d: 4, epsilon: 0.3, chains: [4, 32]}
 sensitivity: {targets: gaussian, replicates: 64, d: 4, epsilon: 0.3, eta_ratio: [0.25, 0.5], offset: 100}
 tails:

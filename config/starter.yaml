@@ -12,17 +12,19 @@ targets:  # paths are relative to this file
 
 covariance:  # one chain against parallel chains
   delta: 0.1  # success: the error is at most epsilon with probability 1 - delta
+  route: auto  # simulate what fits the budget, and leave a smaller epsilon to the limit law
   replicates: auto
   relative: false  # true reads epsilon as a fraction of the covariance's norm
   grid:
     d: [2, 8]  # ignored by targets of fixed dimension
-    epsilon: [0.4, 0.2]
-    eta: auto  # or a number, a list, or a range: {from: 0.025, to: 0.2, per_octave: 1}
+    epsilon: [0.4, 0.2, 0.001]
+    eta: auto  # or paper, a number, a list, or a range: {from: 0.025, to: 0.2, per_octave: 1}
     m: auto
     n: auto
     N: auto
 
 # Further experiments; a bare heading takes the defaults.
+# agreement:
 # decomposition:
 # concentration:
 # ingredients:

@@ -33,7 +33,7 @@ def test_the_default_study_is_the_default_and_leaks_into_no_other(tmp_path):
     assert "results/default/" in call("ulastudy", "run", "--dry-run", cwd=tmp_path)
     (tmp_path / "own.yml").write_text("name: own\nburn_in:\n")
     printed = call("ulastudy", "run", "--dry-run", "own.yml", "--config", "seed=5", cwd=tmp_path)
-    assert "simulate_ridge" in printed
+    assert "simulate_burn_in" in printed
     assert "simulate_ula" not in printed
     assert '"seed": 5' in (tmp_path / "results/own/work/manifest.json").read_text()
 

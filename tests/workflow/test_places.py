@@ -67,7 +67,7 @@ def test_a_site_profiles_partition_and_the_account_reach_every_job(tmp_path):
     )
     run = "ulastudy", "run", "study.yaml", WANTED, "--on-slurm", "--slurm-account", "12-3"
     jobs = on_a_mock_cluster(tmp_path, "", *run, variables={"SNAKEMAKE_PROFILE": "site"})
-    assert [job["rule"] for job in jobs] == ["simulate_ridge", "analyse_burn_in"]
+    assert [job["rule"] for job in jobs] == ["simulate_burn_in", "analyse_burn_in"]
     for resources in (job["resources"] for job in jobs):
         assert (resources["slurm_account"], resources["slurm_partition"]) == ("12-3", "short")
         assert resources["mem_mb_per_cpu"] == resources["mem_mb"] > 600

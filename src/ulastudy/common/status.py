@@ -17,7 +17,6 @@ class Status(StrEnum):
     SIZE_SHORT = "n or N does not bracket the crossing: add larger values"
     SIZE_LONG = "n or N does not bracket the crossing: add smaller values"
     SIZE_COARSE = "n or N is too coarse at the crossing: use steps of 4× or less"
-    TOO_NOISY = "epsilon is within the sampling noise: raise `chains`"
     LAW_EPSILON = "epsilon is too large for the limit law: use `route: auto`, or reduce epsilon"
     LAW_NOT_COVERED = "the limit law does not cover this gradient noise: use `route: simulation`"
     LAW_TOO_LARGE = "d is too large to measure the limit law: use `route: simulation`"

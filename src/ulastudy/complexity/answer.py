@@ -13,6 +13,14 @@ from ulastudy.complexity.step_sizes import StepSize
 RESAMPLES = 500  # enough to place the ends of a 95% interval to a twentieth of its width
 
 
+def spread_out(few: Array, generator: np.random.Generator) -> Array:
+    """From an estimate and a few resamples (rows) to all, with Student's tails for their fewness."""
+    deviations = few[1:] - few[0]
+    weights = generator.standard_normal((RESAMPLES, len(deviations)))
+    scales = np.sqrt(generator.chisquare(len(deviations), (RESAMPLES, 1)))
+    return np.vstack([few[0], few[0] + weights @ deviations / scales])
+
+
 class Optimum(NamedTuple):
     """The least cost of one estimator."""
 

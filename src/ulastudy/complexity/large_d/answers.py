@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ulastudy.common.arrays import Array, operator_norm
-from ulastudy.complexity.answer import RESAMPLES
+from ulastudy.complexity.answer import RESAMPLES, spread_out
 from ulastudy.complexity.large_d.costs import least_costs
 from ulastudy.complexity.large_d.edge import Edges
 from ulastudy.complexity.large_d.law import FEW_RESAMPLES, BulkLaw
@@ -53,7 +53,7 @@ def settling(laws: list[BulkLaw], epsilon: float, stream: Stream) -> StartUp:
         step_size, (time, bias) = laws[0].step_size, found[0]
         whole = step_size * math.ceil(time / step_size)
         return StartUp(np.full(RESAMPLES + 1, whole), np.full(RESAMPLES + 1, bias))
-    draws = _spread_out(found, stream.child("noise", laws[0].d))
+    draws = spread_out(found, stream.child("noise", laws[0].d).generator)
     draws *= _errors([_RATE_ERROR, _BIAS_ERROR], stream.child("method"))
     return StartUp(*np.maximum(draws.T, 0))
 
@@ -85,7 +85,7 @@ def _gap(laws: list[BulkLaw], edges: Edges, epsilon: float, delta: float, stream
     found = [least_costs(law, edges, epsilon, delta)]
     for resampled in laws[1:] or [law] * FEW_RESAMPLES:
         found.append(least_costs(resampled, edges.resample(noise.generator), epsilon, delta))
-    draws = np.exp(_spread_out(np.log(found), noise))
+    draws = np.exp(spread_out(np.log(found), noise.generator))
 
     of_law = LAW_ERROR * epsilon / float(operator_norm(law.covariance))
     draws *= _errors([of_law, of_law, 0], stream.child("law"))
@@ -96,14 +96,6 @@ def _gap(laws: list[BulkLaw], edges: Edges, epsilon: float, delta: float, stream
         leverage = 2 * law.discretisation_norm / (epsilon - law.discretisation_norm)
         draws[:, :2] *= _errors([leverage * _BIAS_ERROR], stream.child("bias"))
     return Gap(law.step_size, law.discretisation_norm, *draws.T)
-
-
-def _spread_out(found: Array, stream: Stream) -> Array:
-    """Many resamples (rows) with the spread of a few, and Student's tails because they are few."""
-    deviations = found[1:] - found[0]
-    weights = stream.generator.standard_normal((RESAMPLES, len(deviations)))
-    scales = np.sqrt(stream.generator.chisquare(len(deviations), (RESAMPLES, 1)))
-    return np.vstack([found[0], found[0] + weights @ deviations / scales])
 
 
 def _errors(deviations: list[float], stream: Stream) -> Array:

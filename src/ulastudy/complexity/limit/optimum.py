@@ -8,7 +8,7 @@ import numpy as np
 from ulastudy.common.arrays import Array
 from ulastudy.common.errors import InputError
 from ulastudy.common.status import Status
-from ulastudy.complexity.answer import RESAMPLES, Optimum, no_optimum
+from ulastudy.complexity.answer import RESAMPLES, Optimum, no_optimum, spread_out
 from ulastudy.complexity.limit.burn_ins import knots
 from ulastudy.complexity.limit.demand import Demand, log_demands
 from ulastudy.complexity.limit.law import Law
@@ -56,7 +56,8 @@ def optimum(law: Law, scheme: Scheme, epsilon: float, delta: float, seed: int) -
         for each in (law, *resamples):
             brief = replace(demand.briefly(_RESAMPLE_SHARE), law=each)
             costs.append(Curve(scheme, brief, burn_ins, found.size).settle(found.knots).cost[0])
-        log_errors += _spread_out(np.log(np.divide(costs[1:], costs[0])), of_ingredients)
+        log_ratios = np.log(np.divide(costs, costs[0]))
+        log_errors += spread_out(log_ratios[:, None], of_ingredients)[:, 0]
     return Optimum(Status.OK, found.cost * np.exp(log_errors), found.burn_in, found.size)
 
 
@@ -86,10 +87,3 @@ def _precise_demand(law: Law, epsilon: float, delta: float, weights: Array) -> D
 def _weights(generator: np.random.Generator, count: int) -> Array:
     """Standard normal weights for each resample, below a row of zeros for the estimate itself."""
     return np.vstack([np.zeros(count), generator.standard_normal((RESAMPLES, count))])
-
-
-def _spread_out(deviations: Array, generator: np.random.Generator) -> Array:
-    """Many draws with the spread of these few, and Student's tails because they are few."""
-    count = len(deviations)
-    scales = np.sqrt(generator.chisquare(count, RESAMPLES + 1))
-    return np.asarray(_weights(generator, count) @ deviations / scales)
