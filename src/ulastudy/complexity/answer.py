@@ -14,7 +14,7 @@ RESAMPLES = 500  # enough to place the ends of a 95% interval to a twentieth of 
 
 
 def spread_out(few: Array, generator: np.random.Generator) -> Array:
-    """From an estimate and a few resamples (rows) to all, with Student's tails for their fewness."""
+    """From an estimate and a few resamples (rows) to many, with Student's tails: they are few."""
     deviations = few[1:] - few[0]
     weights = generator.standard_normal((RESAMPLES, len(deviations)))
     scales = np.sqrt(generator.chisquare(len(deviations), (RESAMPLES, 1)))
