@@ -8,9 +8,12 @@ from helpers import ROOT, analysed, dataset_of, run_in_process, simulate, standa
 from ulastudy import measure
 from ulastudy.common.status import Status
 from ulastudy.complexity.limit import gaussian as gaussian_law
+from ulastudy.complexity.limit import measured
 from ulastudy.datasets.netcdf import read_dataset
 from ulastudy.report.claims import all_claims
-from ulastudy.targets import Gaussian, Logcosh, Skewed
+from ulastudy.sampling import coupling
+from ulastudy.targets import Functions, Gaussian, Logcosh, Ridge, Skewed
+from ulastudy.targets.user_code.target import UserTarget
 from ulastudy.theory import paper_a
 
 GAUSSIAN = {"t": {"family": "gaussian"}}
@@ -67,10 +70,43 @@ def test_a_cell_that_no_route_answers_has_a_status_and_no_number(target, setting
 
 def test_a_hopeless_cell_starts_no_chain(tmp_path):
     section = {"budget": 1e6, "grid": {"d": 64, "epsilon": 0.1}}
-    content = {"name": "a", "targets": {"t": {"family": "ridge"}}, "covariance": section}
+    content = {
+        "name": "a",
+        "targets": {"t": {"family": "logcosh", "beta": 2}},
+        "covariance": section,
+    }
     assert [job.kind for job in study_from(tmp_path, content).design().jobs.values()] == [
         "reference"
     ]
+
+
+def test_a_cell_without_room_is_refused_before_any_chain_runs(monkeypatch):
+    monkeypatch.delattr(coupling, "coupled_start_up")
+    assert one(Skewed(beta=2), epsilon=1e-6, eta=1e-5).status == Status.BIAS
+    assert one(Ridge(), d=64, epsilon=0.1, budget=1e6).status == Status.OVER_BUDGET
+
+
+def standard_normal_with_guess(variance, monkeypatch):
+    monkeypatch.setattr(UserTarget, "spread", np.full(2, variance))
+    return Functions(
+        d=2, alpha=0.01, beta=1, potential=lambda x: np.sum(x**2, -1) / 2, gradient=np.copy
+    )
+
+
+@pytest.mark.parametrize(("epsilon", "route"), [(0.3, "simulation"), (0.004, "limit")])
+def test_a_wrong_guess_of_the_covariance_changes_no_number(epsilon, route, monkeypatch):
+    right, wrong = (
+        measure(standard_normal_with_guess(guess, monkeypatch), epsilon=epsilon, replicates=200)
+        for guess in ([1, 100] if route == "simulation" else [1, 0.01])
+    )
+    assert (right.status.item(), right.route.item()) == ("ok", route)
+    assert wrong.gap.item() == right.gap.item()
+
+
+def test_nothing_is_measured_for_an_epsilon_that_proves_too_large(monkeypatch):
+    monkeypatch.delattr(measured, "measure")
+    found = measure(standard_normal_with_guess(1, monkeypatch), epsilon=0.3, replicates=200)
+    assert (found.status.item(), found.status_limit.item()) == ("ok", Status.LAW_EPSILON)
 
 
 def test_the_papers_step_size_on_both_routes():
@@ -89,6 +125,7 @@ def test_the_papers_step_size_on_both_routes():
 def test_the_law_halves_a_step_size_as_the_pilot_does():
     found = one(Gaussian(sigma=3), epsilon=1e-4)  # the bias is (1 + σ²)η/2
     assert (found.step_rule, found.eta_used) == ("proportional/8", pytest.approx(1e-4 / 16))
+    assert one(Gaussian(sigma=300), epsilon=1e-4).step_rule == "proportional/65536"
 
 
 def test_each_route_has_its_own_fit(tmp_path):

@@ -17,9 +17,11 @@ class Status(StrEnum):
     SIZE_SHORT = "n or N does not bracket the crossing: add larger values"
     SIZE_LONG = "n or N does not bracket the crossing: add smaller values"
     SIZE_COARSE = "n or N is too coarse at the crossing: use steps of 4× or less"
-    LAW_EPSILON = "epsilon is too large for the limit law: use `route: auto`, or reduce epsilon"
-    LAW_NOT_COVERED = "the limit law does not cover this gradient noise: use `route: simulation`"
-    LAW_TOO_LARGE = "d is too large to measure the limit law: use `route: simulation`"
+    LAW_EPSILON = "epsilon is too large for the limit law: reduce it, or simulate"
+    LAW_NOT_COVERED = (
+        "the limit law does not cover this gradient noise: simulate, with a larger `budget`"
+    )
+    LAW_TOO_LARGE = "d is too large to measure the limit law: simulate, with a larger `budget`"
     LAW_TOO_STIFF = "measuring the limit law is over budget: raise `budget`"
     LAW_STEP = "eta is too large for the limit law: reduce eta"
     LAW_NOISY = "the measured limit law is too noisy for this epsilon: raise epsilon"

@@ -28,7 +28,7 @@ class Expectation(NamedTuple):
     cell: Cell
     step_size: float
     variances: Array
-    law: Rough | None  # None if the discretisation bias alone exceeds ε
+    law: Rough | None  # None if it is certain that no size reaches ε
 
     def size(self, estimator: str) -> float:
         """n or N, at which the error's quantile crosses ε."""
@@ -65,8 +65,12 @@ def expect_at(cell: Cell, step_size: float, variances: Array) -> Expectation:
     chain = _gaussian_chain(cell, step_size, variances)
     norm = float(variances.max())
     epsilon = cell.absolute_epsilon(norm) if cell.epsilon else _USUAL_EPSILON * norm
-    reachable = chain is not None and chain.discretisation_bias < epsilon
-    law = rough(chain, epsilon, cell.delta) if chain and reachable else None
+    law = None
+    if chain and chain.discretisation_bias < epsilon:
+        law = rough(chain, epsilon, cell.delta)
+    elif chain and not cell.subject.family.has_exact_law(cell.subject.target):
+        # Only chains can tell if the real bias is smaller. At best it leaves all of ε as room.
+        law = rough(chain, chain.discretisation_bias + epsilon, cell.delta)
     return Expectation(cell, step_size, variances, law)
 
 

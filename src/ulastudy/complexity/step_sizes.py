@@ -8,7 +8,7 @@ from ulastudy.theory.paper_a import recipe_step_size
 
 _CAP = 0.9  # of 1/β, below which Paper A's bounds hold
 _LOOSE_BETA = 10  # times the curvature that π meets: a larger β says nothing about stability
-_HALVINGS = 12  # which shrink any bias that is linear in η to nothing
+_HALVINGS = 30  # enough for gradient noise whose variance is 10⁸ times the curvature
 
 
 class StepSize(NamedTuple):

@@ -84,8 +84,14 @@ class Target(ABC):
     @cached_property
     def spread(self) -> Array:
         """A quick guess of the eigenvalues of Cov π, for forecasts."""
+        if self.precisions is not None:
+            return 1 / self.precisions
         known = math.isfinite(self.variance_bound)
         return np.broadcast_to(self.variance_bound if known else 1 / self.beta, self.d)
+
+    @property
+    def spread_is_exact(self) -> bool:
+        return self.precisions is not None or self.factor is not None
 
     def known_reference(self) -> Reference | None:
         """Cov(π) in the working frame, if it can be had without sampling."""

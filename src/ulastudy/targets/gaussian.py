@@ -1,6 +1,5 @@
 """Gaussian targets."""
 
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -43,10 +42,6 @@ class GaussianTarget(Target):
     @property
     def divergent_step(self) -> float:
         return 2 / self.beta
-
-    @cached_property
-    def spread(self) -> Array:
-        return 1 / self.precisions
 
     def known_reference(self) -> Reference:
         return Reference(np.diag(1 / self.precisions), 0.0, "exact", self.beta)

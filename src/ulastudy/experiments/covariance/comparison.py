@@ -6,19 +6,15 @@ from typing import Literal
 
 from ulastudy.common.status import Status
 from ulastudy.complexity.cell import Arm, Cell
-from ulastudy.complexity.limit.exact import has_exact_ingredients
 from ulastudy.complexity.limit.law import law_holds
 from ulastudy.complexity.pilot import CLEARLY_OVER_BUDGET
 from ulastudy.experiments.covariance.jobs import Pilot, Shard, shards_of
-from ulastudy.experiments.covariance.law_jobs import Solution
+from ulastudy.experiments.covariance.law_jobs import Solution, obstacle_to_law
 from ulastudy.runner.job import Job
 
 WantedRoute = Literal["auto", "simulation", "limit"]
 
-# Before the reference is computed, ‖Cov‖ is only guessed, and so is the cost. A job that may prove
-# needless is started rather than one missed.
-_NORM_DOUBT, _COST_DOUBT = 1.5, 3
-_SMALLEST_MEASURED_EPSILON = 1e-4  # of ‖Cov‖: no measurement within the budget resolves less
+_COST_DOUBT = 3  # well beyond the error of a forecast that knows the eigenvalues of Cov π
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,8 @@ class Comparison:
     @cached_property
     def shards(self) -> dict[Arm, list[Shard]]:
         """None at all if the cell is not to be simulated, or is certain to be over budget."""
-        hopeless = self.pilot.expected.budget_used > _COST_DOUBT * CLEARLY_OVER_BUDGET
+        over = self.pilot.expected.budget_used > _COST_DOUBT * CLEARLY_OVER_BUDGET
+        hopeless = over and self.cell.subject.target.spread_is_exact
         typed = any(arm.burn_ins or arm.sizes for arm in self.arms)
         if self.route == "limit" or (hopeless and not typed):
             return {}
@@ -55,24 +52,19 @@ class Comparison:
         # Only an `auto` step size has to wait for the pilot's choice.
         return Solution(cell, pooled, self.pilot if self.shards and cell.eta_ratio else None)
 
-    def obstacle_to_law(self, epsilon: float) -> Status:
-        """What rules out an answer by the limit law, as far as the study file shows."""
-        family, target = self.cell.subject.family, self.cell.subject.target
-        guess = float(target.spread.max())
-        share, doubt = (epsilon, 1.0) if self.relative else (epsilon / guess, _NORM_DOUBT)
-        if not law_holds(share, min(doubt, max(1, target.variance_bound / guess))):
-            return Status.LAW_EPSILON
-        if self.route == "simulation" and not self.shards:
-            return Status.NOT_RUN
-        too_fine = share < _SMALLEST_MEASURED_EPSILON / doubt
-        if too_fine and not has_exact_ingredients(family, target):
-            return Status.LAW_NOISY
-        return Status.OK
-
     @cached_property
     def solutions(self) -> dict[float, Solution]:
-        possible = (each for each in self.epsilons if self.obstacle_to_law(each) is Status.OK)
-        return {epsilon: self.solution(epsilon) for epsilon in possible}
+        """At each ε that the law may answer. A mere guess of ‖Cov‖ rules out none."""
+        subject, solutions = self.cell.subject, {}
+        target = subject.target
+        norm = 1.0 if self.relative else float(target.spread.max())
+        norm_is_known = self.relative or target.spread_is_exact
+        for epsilon in self.epsilons:
+            if obstacle_to_law(subject, epsilon, norm) is Status.OK:
+                solutions[epsilon] = self.solution(epsilon)
+            elif not norm_is_known and law_holds(epsilon, target.variance_bound):
+                solutions[epsilon] = replace(self.solution(epsilon), unlikely=True)
+        return solutions
 
     @property
     def shard_jobs(self) -> list[Job]:

@@ -27,7 +27,7 @@ from ulastudy.plotting.canvas import (
     values_of,
 )
 
-_NOTHING = "No grid was run: every cell is censored or diverged."
+_NOTHING = "No cell was simulated to the end."
 _SHARED = (
     " Where cells with different ε share a step size, they estimate the same errors: a point may "
     "come from any of them, and may have more replicates than stated."

@@ -20,7 +20,7 @@ from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.theory import paper_a
 from ulastudy.theory.bound import Bound
 
-NO_MOMENTS = "No cell kept its moments: all are censored or diverged, or have d > 64."
+NO_MOMENTS = "No cell with d ≤ 64 was simulated to the end."
 POINT_VARIABLES: Meanings = {
     "estimator": "ula for one chain, or ep for parallel chains",
     "point": "running number of the grid point, through all cells that share the step size",

@@ -12,6 +12,7 @@ from ulastudy.complexity.answer import Answer
 from ulastudy.complexity.cell import Arm, Cell
 from ulastudy.complexity.limit import measured
 from ulastudy.complexity.limit.exact import has_exact_ingredients
+from ulastudy.complexity.limit.law import law_holds
 from ulastudy.complexity.limit.solving import solve
 from ulastudy.complexity.step_sizes import StepSize, step_sizes
 from ulastudy.experiments.covariance.jobs import Pilot
@@ -27,6 +28,17 @@ _BUDGET_SHARE = 0.5  # that a measurement may use, if it is more than `measured.
 _SOLVING_SECONDS = 0.5, 0.02  # per arm: a + b·d, as measured on exact laws
 _RESAMPLING_FACTOR = 5  # for a measured law, which is solved again for each resample
 _SOLVING_BYTES = 500e6  # at the largest d
+_SMALLEST_MEASURED_EPSILON = 1e-4  # of ‖Cov‖: no measurement within the budget resolves less
+
+
+def obstacle_to_law(subject: Subject, epsilon: float, covariance_norm: float) -> Status:
+    """What rules out an answer at this absolute ε, before any ingredient is known."""
+    if not law_holds(epsilon, covariance_norm):
+        return Status.LAW_EPSILON
+    too_fine = epsilon < _SMALLEST_MEASURED_EPSILON * covariance_norm
+    if too_fine and not has_exact_ingredients(subject.family, subject.target):
+        return Status.LAW_NOISY
+    return Status.OK
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,7 @@ class Measurement(Job):
 
     subject: Subject
     work: float
+    only_for: float | None = None  # an absolute ε: nothing is measured if the law cannot answer it
 
     kind = "measurement"
     rule = "measure_limit_law"
@@ -53,7 +66,7 @@ class Measurement(Job):
         return [self.reference]
 
     def identity(self) -> Any:
-        return self.subject.identity(with_chains=True), self.work
+        return self.subject.identity(with_chains=True), self.work, self.only_for
 
     def _dynamics(self, reference: Reference) -> Dynamics:
         """The measurement chooses its own step sizes."""
@@ -61,6 +74,10 @@ class Measurement(Job):
 
     def run(self, store: Store) -> dict[str, Any]:
         reference, start = self.reference.result(store), str(self.subject.family.start)
+        if self.only_for:
+            status = obstacle_to_law(self.subject, self.only_for, reference.norm)
+            if status is not Status.OK:
+                return {"status": status.name}
         dynamics, stream = self._dynamics(reference), self.subject.stream("measurement", start)
         gradients = measured.forecast(dynamics, reference, self.work).gradients
         with progress_bar(f"{self.label}, limit law", gradients) as progress:
@@ -73,6 +90,8 @@ class Measurement(Job):
         if expected.status is not Status.OK:
             return Forecast(seconds=0)
         seconds = expected.work / target.gradient_cost * step_seconds(self.subject)
+        if self.only_for:
+            return Forecast(0, expected.memory, budget_seconds=seconds)
         return Forecast(
             seconds,
             expected.memory,
@@ -88,6 +107,7 @@ class Solution(Job):
     cell: Cell  # with that ε
     pooled: tuple[int, ...]
     pilot: Pilot | None
+    unlikely: bool = False  # whether a guess of ‖Cov‖ says that the law cannot answer
 
     kind = "limit"
     rule = "solve_limit_law"
@@ -106,7 +126,8 @@ class Solution(Job):
         subject = self.cell.subject
         if has_exact_ingredients(subject.family, subject.target):
             return None
-        return Measurement(subject, max(measured.DEFAULT_WORK, _BUDGET_SHARE * self.cell.budget))
+        work = max(measured.DEFAULT_WORK, _BUDGET_SHARE * self.cell.budget)
+        return Measurement(subject, work, self.cell.epsilon if self.unlikely else None)
 
     @property
     def needs(self) -> list[Job]:
@@ -133,4 +154,5 @@ class Solution(Job):
     def forecast(self) -> Forecast:
         per_arm = _SOLVING_SECONDS[0] + _SOLVING_SECONDS[1] * self.cell.subject.d
         factor = _RESAMPLING_FACTOR if self.measurement else 1
-        return Forecast((2 + len(self.pooled)) * per_arm * factor, _SOLVING_BYTES)
+        seconds = (2 + len(self.pooled)) * per_arm * factor
+        return Forecast(0 if self.unlikely else seconds, _SOLVING_BYTES, budget_seconds=seconds)

@@ -8,11 +8,11 @@ import numpy as np
 from ulastudy.common.status import Status
 from ulastudy.complexity.answer import Answer
 from ulastudy.complexity.cell import Arm, paper_setting
-from ulastudy.complexity.limit.law import law_holds
 from ulastudy.complexity.plan import Plan
 from ulastudy.complexity.reading import Errors
 from ulastudy.complexity.step_sizes import StepSize, is_loose, step_sizes
 from ulastudy.experiments.covariance.comparison import Comparison
+from ulastudy.experiments.covariance.law_jobs import obstacle_to_law
 from ulastudy.runner.store import Store
 from ulastudy.theory.bound import unmet
 
@@ -68,12 +68,9 @@ class CellResults:
 
     def by_law(self, typed: float, simulated: Answer) -> Answer:
         """The limit law's answer where it holds, and otherwise the reason why there is none."""
-        epsilon, norm = self.absolute(typed), self.reference.norm
-        if epsilon >= norm:
-            status = Status.TRIVIAL
-        elif not law_holds(epsilon, norm):
-            status = Status.LAW_EPSILON
-        elif (status := self._comparison.obstacle_to_law(typed)) is Status.OK:
+        norm = 1.0 if self._comparison.relative else self.reference.norm
+        status = Status.TRIVIAL if typed >= norm else obstacle_to_law(self.subject, typed, norm)
+        if status is Status.OK:
             return self._comparison.solutions[typed].answer(self._store)
         return simulated._replace(route="limit").refused(status)
 

@@ -155,7 +155,8 @@ class Protocol(TargetExperiment):
         auto = [each for each in cells if each.cell.auto_sizes]
         by_law, lost = 0, []
         for each in (each for each in auto if not each.likely_simulated):
-            if each.solutions and each.route != "simulation":
+            likely = any(not solution.unlikely for solution in each.solutions.values())
+            if likely and each.route != "simulation":
                 by_law += 1
             else:
                 lost.append(each.cell.label)
@@ -167,7 +168,10 @@ class Protocol(TargetExperiment):
                 f"Their budgets allow at most {gradients:.2g} gradients, or {time}."
             )
         if by_law:
-            yield f"The limit law is likely to answer {by_law} of its {len(cells)} cells."
+            yield (
+                f"The limit law is likely to answer {by_law} of the {len(cells)} cells of "
+                f"`{self.name()}`."
+            )
         if lost:
             named = lost if len(lost) <= _MOST_NAMED else [*lost[:_MOST_NAMED], "…"]
             yield f"Likely out of the reach of both routes: {', '.join(named)}."
