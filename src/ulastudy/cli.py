@@ -55,7 +55,7 @@ def main(argv: list[str] | None = None) -> None:
     do_without_file_locks()
     try:
         _dispatch(arguments, others)
-    except InputError as error:
+    except (InputError, OSError) as error:
         sys.exit(str(error))
 
 

@@ -6,14 +6,16 @@ import shutil
 import pandas as pd
 import pytest
 import xarray as xr
-from helpers import ROOT, run_in_process
+from helpers import ROOT, run_in_process, study_from
 from PIL import Image
 
+from ulastudy.common.errors import InputError
 from ulastudy.datasets.netcdf import read_dataset
 from ulastudy.report.claims import write_claims
 from ulastudy.report.publish import publish, redraw
 from ulastudy.study.catalogue import EXPERIMENTS
 from ulastudy.study.files import dataset_files, figure_files
+from ulastudy.study.steps import workspace_of
 
 FORMAT_1 = ROOT / "tests/fixtures/format1"
 OWN_FILES = "notes.txt", "mine.nc", "figures/mine.png"
@@ -111,3 +113,21 @@ def test_publishing_over_a_copy_leaves_the_new_study_and_the_users_files(
     publish(new_study, copy)
     publish(new_study, tmp_path / "empty")
     assert contents(copy) == contents(tmp_path / "empty") | dict.fromkeys(OWN_FILES, b"mine")
+
+
+@pytest.mark.parametrize(
+    ("renamed", "published", "adopted"),
+    [(False, False, True), (True, False, False), (False, True, False)],
+)
+def test_a_run_adopts_only_an_earlier_run_of_its_own_name(renamed, published, adopted, tmp_path):
+    recorded = json.loads(read_dataset(FORMAT_1 / "tails.nc").attrs["study"])["name"]
+    name = "other" if renamed else recorded
+    shutil.copytree(FORMAT_1, tmp_path / name)
+    if not published:
+        (tmp_path / name / "provenance.json").unlink()
+    study = study_from(tmp_path, {"name": name, "burn_in": {}})
+    if adopted:
+        assert workspace_of(study, tmp_path).folder == tmp_path / name
+    else:
+        with pytest.raises(InputError, match=r"did not write: .*burn_in\.nc"):
+            workspace_of(study, tmp_path)

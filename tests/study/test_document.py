@@ -5,8 +5,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ulastudy.study.document import read_document, trace_to_files
+from ulastudy.common.errors import InputError
+from ulastudy.study.document import read_document
 from ulastudy.study.loading import load_study, parse_study
+from ulastudy.study.tracing import trace_to_files, untraced
 
 STUDY = """name: NAME
 targets:
@@ -62,3 +64,41 @@ def test_a_part_of_another_workflows_configuration_is_traced_to_its_file(altered
     study = parse_study(trace_to_files(as_read["ula"] | altered, as_read, read_document([path])))
     assert (study.name, study.seed) == ("1.10", altered.get("seed", 2))
     assert study.targets["007"].covariance == matrix
+
+
+@pytest.mark.parametrize("name", ["2026-01-01", "1.10", "007", "null"])
+def test_a_target_that_the_snakefile_alters_keeps_its_name_and_folder(name, tmp_path):
+    text = f"name: a\ningredients:\ntargets:\n  {name}: {{family: gaussian, covariance: c.csv}}\n"
+    path, matrix = written(tmp_path, text, "config/a.yaml"), written(tmp_path, "1", "config/c.csv")
+    given = yaml.safe_load(text)
+    next(iter(given["targets"].values()))["sigma"] = 2
+    given["targets"]["added"] = {"family": "gaussian"}
+    study = parse_study(trace_to_files(given, yaml.safe_load(text), read_document([path])))
+    assert list(study.targets) == [name, "added"]
+    assert (study.targets[name].covariance, study.targets[name].sigma) == (matrix, 2)
+
+
+def test_a_name_whose_spelling_is_lost_is_refused():
+    with pytest.raises(InputError, match="the name 7 is not text; put it in quotes"):
+        parse_study(untraced(yaml.safe_load(STUDY.replace("NAME", "007"))))
+
+
+def test_a_target_may_be_called_null(tmp_path):
+    study = load_study(
+        written(tmp_path, STUDY.replace("name: NAME", "name: a").replace("NAME", "null"))
+    )
+    assert list(study.targets) == ["null"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "complaints"),
+    [
+        ("[1,000]", 1),
+        ("[1,500, 2,500]", 2),
+        ("[10,100,500]", 0),
+        ("[10, 100]", 0),
+        ("[1,2, 30]", 0),
+    ],
+)
+def test_thousands_marks_are_not_taken_for_separators(typed, complaints, tmp_path):
+    assert len(read_document([written(tmp_path, f"m: {typed}")]).complaints) == complaints

@@ -207,7 +207,7 @@ def test_publishing_again_replaces_and_retires_only_what_was_published(results, 
     record = json.loads((copy / "provenance.json").read_text())
     (copy / "retired.csv").write_text("old")
     record["files"]["retired.csv"] = hashlib.sha256(b"old").hexdigest()
-    (copy / "provenance.json").write_text(json.dumps(record))
+    (copy / "provenance.json").write_text(json.dumps(record | {"doi": "10.1/mine"}))
     (copy / "figures/old").mkdir()
     for name in "a.csv", "b.nc", "figures/mine.png", "figures/old/gap.png":
         (copy / name).write_text("mine")
@@ -216,6 +216,7 @@ def test_publishing_again_replaces_and_retires_only_what_was_published(results, 
     assert before.keys() - contents(copy).keys() == {copy / "retired.csv"}
     assert list(contents(copy).values()).count(b"mine") == 4
     assert not (copy / "mine.nc").exists()
+    assert json.loads((copy / "provenance.json").read_text())["doi"] == "10.1/mine"
 
 
 def retouch_a_published_figure(results, copy):
@@ -241,6 +242,7 @@ def holding(name, text):
         (retouch_a_published_figure, "did not write: .*gap.pdf"),
         (lambda results, copy: (results / "errors.nc").unlink(), "errors.nc is missing"),
         (lambda results, copy: (results / "tails.nc").write_text(""), "tails.nc"),
+        (lambda results, copy: (results / "figures/gap.png").write_text(""), "gap.png is empty"),
         (mix_in_another_run, "fits.nc is from another version"),
         (lambda results, copy: copy.rmdir() or copy.symlink_to(results), "the study's own folder"),
         (lambda results, copy: copy.rmdir() or copy.write_text("mine"), "did not write: .*copy"),

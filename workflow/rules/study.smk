@@ -10,9 +10,10 @@ from ulastudy.common.errors import InputError
 from ulastudy.runner.live_runs import register_this_run, require_no_live_run
 from ulastudy.runner.tasks import thaw
 from ulastudy.common.storage import do_without_file_locks
-from ulastudy.study.document import Document, read_document, trace_to_files
+from ulastudy.study.document import read_document
 from ulastudy.study.loading import parse_study
 from ulastudy.study.steps import workspace_of
+from ulastudy.study.tracing import trace_to_files, untraced
 
 
 def study_document():
@@ -25,8 +26,10 @@ def study_document():
         if from_command := os.environ.get("ULASTUDY_STUDY"):
             files.insert(0, Path(from_command))
         return read_document(files or [DEFAULT_STUDY], settings.config_args)
+    if workflow.modifier.path_modifier.prefix:
+        raise InputError("The ulastudy module writes to results/<name>/; remove its `prefix`.")
     if not files:
-        return Document(config)
+        return untraced(config)
     as_read = ConfigSettings(settings.config, files).overwrite_config
     return trace_to_files(config, as_read, read_document(files, settings.config_args))
 

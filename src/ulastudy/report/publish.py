@@ -6,7 +6,7 @@ import platform
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -19,12 +19,10 @@ from ulastudy.plotting.style import Figures
 from ulastudy.runner.ownership import remove_files, require_room
 from ulastudy.runner.workspace import MANIFEST, STYLE, holds_current_results
 from ulastudy.study.catalogue import EXPERIMENTS
-from ulastudy.study.files import dataset_files, files_by_record, summary_files
-
-_RECORD = "provenance.json"
+from ulastudy.study.files import PROVENANCE, dataset_files, recorded_study, summary_files
 
 
-class _Provenance(BaseModel):
+class _Provenance(BaseModel, extra="allow"):  # a user may add a DOI, say
     study: str
     seed: str
     versions: str
@@ -34,20 +32,23 @@ class _Provenance(BaseModel):
     """The SHA-256 of every file that was published."""
 
     def write(self, folder: Path) -> None:
-        write_text(folder / _RECORD, self.model_dump_json(indent=2) + "\n")
+        write_text(folder / PROVENANCE, self.model_dump_json(indent=2) + "\n")
 
 
 def _read_provenance(folder: Path, mend: str) -> _Provenance:
     try:
-        record = _Provenance.model_validate_json((folder / _RECORD).read_bytes())
+        record = _Provenance.model_validate_json((folder / PROVENANCE).read_bytes())
     except OSError:
-        raise InputError(f"{folder} has no {_RECORD}; {mend}") from None
+        raise InputError(f"{folder} has no {PROVENANCE}; {mend}") from None
     except ValidationError as error:
         first = error.errors()[0]
         cause = " ".join([".".join(map(str, first["loc"])), first["msg"]]).strip()
-        raise InputError(f"{folder / _RECORD} is not a publication's ({cause}); {mend}") from None
+        raise InputError(
+            f"{folder / PROVENANCE} is not a publication's ({cause}); {mend}"
+        ) from None
     if record.files is None:  # format 1 allows a record without the list
-        paths = {name: folder / name for name in _published(files_by_record(folder))}
+        study = recorded_study(folder)
+        paths = {name: folder / name for name in _published(summary_files(study))} if study else {}
         record.files = {name: file_digest(path) for name, path in paths.items() if path.is_file()}
     return record
 
@@ -97,6 +98,8 @@ def _finished_files(results: Path) -> list[str]:
     for path in (results / name for name in names):
         if not path.is_file():
             raise InputError(f"{path} is missing; run the study again first")
+        if not path.stat().st_size:
+            raise InputError(f"{path} is empty; delete it, and run the study again first")
         if path.suffix == ".nc" and json.loads(read_dataset(path).attrs["study"]) != study:
             raise InputError(f"{path} is from another version of the study; run it again first")
     return names
@@ -107,10 +110,10 @@ def publish(results: Path, destination: Path) -> None:
     names = _finished_files(results)
     if destination.resolve() == results.resolve():
         raise InputError(f"{destination} is the study's own folder; choose another")
-    earlier: dict[str, str] | None = {}
+    kept: dict[str, Any] = {"files": {}}
     if any(destination.glob("[!.]*")):
-        mend = "it holds other files, so choose an empty folder"
-        earlier = _read_provenance(destination, mend).files
+        earlier = _read_provenance(destination, "it holds other files, so choose an empty folder")
+        kept = {"files": earlier.files, **(earlier.model_extra or {})}
     notes = read_dataset(results / next(name for name in names if name.endswith(".nc"))).attrs
     record = _Provenance(
         study=json.loads(notes["study"])["name"],
@@ -118,7 +121,7 @@ def publish(results: Path, destination: Path) -> None:
         versions=f"{notes['versions']}, Python {platform.python_version()}",
         hardware=_processor(),
         figures=json.loads((results / STYLE).read_bytes())["figures"],
-        files=earlier,
+        **kept,
     )
     _copy_into(destination, results, names, record, retire=True)
 

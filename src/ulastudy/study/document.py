@@ -4,52 +4,96 @@ YAML would turn the name 1.10 into 1.1, and 007 into 7. So values stay text here
 model, which knows the type of each key, converts them.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, Node
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from ulastudy.common.encoding import encoding_of
 from ulastudy.common.errors import InputError
 from ulastudy.common.settings import TextFromFile
 
+_TAG = "tag:yaml.org,2002:"
+
 
 class Document(NamedTuple):
     content: dict[str, Any]
     source: str = "The study"
-    repeats: tuple[str, ...] = ()  # a complaint about each repeated key
+    complaints: tuple[str, ...] = ()  # about what is valid YAML, but hardly what was meant
 
 
-def _repeated_keys(node: Node | None) -> Iterator[str]:
+def _nodes(node: Node | None) -> Iterator[Node]:
+    """This node and all that it holds, but for keys."""
+    if node is not None:
+        yield node
     if isinstance(node, MappingNode):
-        seen = set()
-        for key, value in node.value:
-            if str(key.value) in seen:
-                yield f"line {key.start_mark.line + 1}: the key `{key.value}` is repeated; keep one"
-            seen.add(str(key.value))
-            yield from _repeated_keys(value)
+        for _, value in node.value:
+            yield from _nodes(value)
+    elif isinstance(node, SequenceNode):
+        for item in node.value:
+            yield from _nodes(item)
+
+
+def _repeated_keys(node: MappingNode) -> Iterator[str]:
+    seen = set()
+    for key, _ in node.value:
+        if str(key.value) in seen:
+            yield f"line {key.start_mark.line + 1}: the key `{key.value}` is repeated; keep one"
+        seen.add(str(key.value))
+
+
+def _thousands_marks(node: SequenceNode) -> Iterator[str]:
+    """[1,000, 2,500] is a list of four. [10,100,1000] and [10, 100] are what they seem."""
+    pairs = list(pairwise(node.value))
+    joined = [
+        (left, right) for left, right in pairs if right.start_mark.index == left.end_mark.index + 1
+    ]
+    for left, right in joined:
+        text = f"{left.value},{right.value}"
+        if re.fullmatch(r"\d{1,3},\d{3}", text) and (len(joined) < len(pairs) or ",0" in text):
+            yield (
+                f"line {left.start_mark.line + 1}: {text} counts as two numbers; remove the comma, "
+                "or put a space after it"
+            )
 
 
 def _parse(text: str, path: Path) -> tuple[Any, list[str]]:
-    """The YAML's content, and a complaint about each repeated key."""
+    """The YAML's content, and the complaints about it."""
 
     class Constructor(SafeConstructor):
         def as_text(self, node: Node) -> TextFromFile:
             return TextFromFile(node.value, path.parent)
 
     for kind in "str", "int", "float", "bool", "timestamp":
-        Constructor.add_constructor(f"tag:yaml.org,2002:{kind}", Constructor.as_text)
+        Constructor.add_constructor(_TAG + kind, Constructor.as_text)
     reader = YAML(typ="safe", pure=True)
     reader.Constructor, reader.allow_duplicate_keys = Constructor, True
     try:
-        return reader.load(text), list(_repeated_keys(reader.compose(text)))
+        root, complaints = reader.compose(text), list[str]()
+        for node in _nodes(root):
+            if isinstance(node, MappingNode):
+                complaints += _repeated_keys(node)
+                _keep_null_as_text(key for key, _ in node.value)
+            elif isinstance(node, SequenceNode):
+                complaints += _thousands_marks(node)
+                _keep_null_as_text(node.value)
+        return root and reader.constructor.construct_document(root), complaints
     except (YAMLError, RecursionError) as error:
         cause = str(error).replace("<unicode string>", path.name)
         raise InputError(f"{path.name} is not valid YAML: {cause}") from None
+
+
+def _keep_null_as_text(nodes: Iterable[Node]) -> None:
+    """As a key or in a list, `null` can only be a target's name."""
+    for node in nodes:
+        if node.tag == _TAG + "null":
+            node.tag = _TAG + "str"
 
 
 def _read_file(path: Path) -> tuple[dict[str, Any], list[str]]:
@@ -57,12 +101,12 @@ def _read_file(path: Path) -> tuple[dict[str, Any], list[str]]:
         text = path.read_text(encoding_of(path))
     except OSError as error:
         raise InputError(f"Cannot read the study file {path}: {error.strerror}") from None
-    content, repeats = _parse(text, path)
+    content, complaints = _parse(text, path)
     if not isinstance(content, dict):
         raise InputError(
             f"{path.name} holds no `key: value` pairs; `ulastudy init` writes a starter"
         )
-    return content, repeats
+    return content, complaints
 
 
 def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -75,50 +119,12 @@ def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, A
 
 def read_document(paths: list[Path], overrides: Iterable[str] = ()) -> Document:
     """Later files override earlier ones, and `key=value` arguments override them all."""
-    content, repeats = dict[str, Any](), list[str]()
+    content, complaints = dict[str, Any](), list[str]()
     for path in paths:
-        found, repeated = _read_file(path.absolute())
-        content, repeats = merged(content, found), repeats + repeated
+        found, own = _read_file(path.absolute())
+        content, complaints = merged(content, found), complaints + own
     folder = paths[-1].absolute().parent
     for key, _, text in (argument.partition("=") for argument in overrides):
-        found, repeated = _parse(text, folder / "--config")
-        content, repeats = merged(content, {key: found}), repeats + repeated
-    return Document(content, " with ".join(path.name for path in paths), tuple(repeats))
-
-
-def _mappings(content: Any, place: tuple[str, ...] = ()) -> dict[tuple[str, ...], Any]:
-    """Every mapping inside `content`, by the keys that lead to it."""
-    if not isinstance(content, Mapping):
-        return {}
-    found = {place: content}
-    for key, value in content.items():
-        found |= _mappings(value, (*place, key))
-    return found
-
-
-def _as_typed(given: Any, as_read: Any, typed: Any) -> Any:
-    if given == as_read:
-        return typed
-    if not all(isinstance(each, Mapping) for each in (given, as_read, typed)):
-        return given
-    return {
-        key: _as_typed(value, as_read[key], typed[key])
-        if key in as_read and key in typed
-        else value
-        for key, value in given.items()
-    }
-
-
-def trace_to_files(given: Mapping[str, Any], as_read: Any, typed: Document) -> Document:
-    """The study that another workflow hands over, with the spelling and folders of its files.
-
-    `given` may be all of that workflow's configuration or a part of it, perhaps altered since.
-    `as_read` is what Snakemake made of the same files as `typed`.
-    """
-    theirs, ours = _mappings(as_read), _mappings(typed.content)
-
-    def likeness(place: tuple[str, ...]) -> int:
-        return sum(item in theirs[place].items() for item in given.items())
-
-    place = max((place for place in theirs if place in ours), key=likeness)
-    return typed._replace(content=_as_typed(given, theirs[place], ours[place]))
+        found, own = _parse(text, folder / "--config")
+        content, complaints = merged(content, {key: found}), complaints + own
+    return Document(content, " with ".join(path.name for path in paths), tuple(complaints))

@@ -4,6 +4,7 @@ import json
 from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from ulastudy.common.errors import InputError
 from ulastudy.experiments.settings import Experiment
@@ -12,6 +13,7 @@ from ulastudy.study.catalogue import EXPERIMENTS
 
 CLAIMS = "claims.csv", "claims.md"
 REPORT = "report.html", "summary.txt"
+PROVENANCE = "provenance.json"  # of a published copy
 
 
 def dataset_files(experiment: type[Experiment]) -> list[str]:
@@ -34,12 +36,12 @@ def summary_files(sections: Container[str]) -> set[str]:
     return names
 
 
-def files_by_record(folder: Path) -> set[str]:
-    """The summary files of the study that a folder's datasets record, for want of a list."""
+def recorded_study(folder: Path) -> dict[str, Any] | None:
+    """The study that a folder's datasets record, which names its files for want of a list."""
     for path in (folder / file for each in EXPERIMENTS for file in dataset_files(each)):
         if path.is_file():
             from ulastudy.datasets.netcdf import read_dataset  # slow to import, and seldom needed
 
             with suppress(InputError):
-                return summary_files(json.loads(read_dataset(path).attrs["study"]))
-    return set()
+                return dict(json.loads(read_dataset(path).attrs["study"]))
+    return None

@@ -27,7 +27,7 @@ def _editable_copy(content: Any) -> Any:
 
 def parse_study(document: Document) -> Study:
     remaining = _editable_copy(document.content)
-    problems = [Problem((), complaint) for complaint in document.repeats]
+    problems = [Problem((), complaint) for complaint in document.complaints]
     removed, study = list[Key](), None
     # Each faulty key is set aside, so that the rest of the file gets every check in the same pass.
     while study is None and () not in removed:

@@ -15,10 +15,12 @@ from ulastudy.runner.workspace import MANIFEST, STYLE, Workspace, log_file
 from ulastudy.sampling.cost import Forecast
 from ulastudy.study.files import (
     CLAIMS,
+    PROVENANCE,
     REPORT,
     dataset_files,
     figure_files,
-    files_by_record,
+    recorded_study,
+    summary_files,
     table_files,
 )
 from ulastudy.study.model import Study
@@ -38,9 +40,12 @@ def workspace_of(study: Study, results: Path = Path("results")) -> Workspace:
     }
 
     def unlisted(wanted: set[str]) -> set[str]:
-        found = files_by_record(folder)
+        """Format 1 allows a run without a list. A publication or a copied dataset is no run."""
+        earlier = recorded_study(folder)
+        if not earlier or earlier["name"] != study.name or (folder / PROVENANCE).exists():
+            return set()
         per_cell = {name for name in wanted if name.startswith(("cells/", "targets/", "logs/"))}
-        return found | per_cell if found else found
+        return summary_files(earlier) | per_cell
 
     return Workspace(folder, design.jobs, steps, manifests, unlisted)
 
