@@ -164,8 +164,10 @@ def test_the_docs_list_every_status_and_no_other():
 
 def test_the_claims_table_has_every_statement(run):
     claims = pd.read_csv(run[0] / "claims.csv").set_index("statement")
-    recipes = {"Proposition 2", "Proposition 3"}  # these need config/examples/recipe.yaml
-    assert set(claims.index) == {statement.statement for statement in every_statement()} - recipes
+    # These need config/examples/recipe.yaml, and a cell that is simulated where the law holds.
+    costly = "Proposition 2", "Proposition 3", "Limit law, gap"
+    costly += "Limit law, cost of one chain", "Limit law, cost of parallel chains"
+    assert set(claims.index) == {each.statement for each in every_statement()} - set(costly)
     assert claims.query("verdict == 'violated'").index.tolist() == [
         "Proposition 9(2), as printed, at E3"
     ]
