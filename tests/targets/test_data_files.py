@@ -24,6 +24,7 @@ FILES = Path(__file__).with_name("files")
 CLEAN = "age,dose,label\n31,1.5,0\n45,0.25,1\n52,2.125,1\n38,3,0\n"
 FEATURES = [[31, 1.5], [45, 0.25], [52, 2.125], [38, 3]]
 FRAME = pd.DataFrame(FEATURES, columns=["age", "dose"]).assign(label=[0, 1, 1, 0])
+RESAMPLED = FRAME.set_axis([7, 2, 7, 5])
 SIGMA = np.array([[2, 0.5, 0.1], [0.5, 1, 0.2], [0.1, 0.2, 3]])
 NAMED = pd.DataFrame(SIGMA, index=list("abc"), columns=list("abc"))
 
@@ -99,11 +100,17 @@ def relabelled(no, yes):
         '"age" "dose" "label"\n"3" 31 1.5 0\n"5" 45 0.25 1\n"6" 52 2.125 1\n"9" 38 3 0\n',
         FRAME.set_axis(list("wxyz")).to_csv(sep="\t", index_label=False),
         FRAME.set_axis([1, 2, 3, 4]).to_csv(sep=" ", index_label=False),
+        *(FRAME.set_axis([3, 12, 6, 9]).to_csv(sep=sep, index_label=False) for sep in " \t,"),
+        FRAME.set_axis(["3", "9", "3.1", "3.2"]).to_csv(sep=" ", index_label=False),
+        with_first_column('""', ['"3"', '"9"', '"3.1"', '"3.2"']),
         with_first_column("...1", [1, 2, 3, 4]),
         # pandas
         saved(FRAME, 1),
         saved(FRAME, 2),
         saved(FRAME, 3),
+        saved(RESAMPLED, 1),
+        saved(RESAMPLED, 2),
+        saved(FRAME.set_axis(list("abab")), 1),
         saved(FRAME.set_axis([17, 3, 250, 4]), 1),
         saved(FRAME.set_axis([17, 3, 250, 4]), 3),
         saved(FRAME.set_axis([0, 1, 2, 0]), 1),
@@ -145,10 +152,17 @@ def test_spellings_of_one_table(content, tmp_path):
         (CLEAN.replace("dose", "Age"), "column 'age': the name is repeated"),
         ("a,b,label\n1,7,0\n2,7,1\n", "column 'b' is constant"),
         (with_first_column("", [0.5, 1.5, 2.5, 3]), "line 2, column 1: the column has no name"),
-        (with_first_column("", [0, 1, 1, 0]), "list 'Unnamed: 0' under `ignore`"),
+        (with_first_column("", [0.5, 0, 0.5, 0]), "list 'Unnamed: 0' under `ignore`"),
+        (RESAMPLED.reset_index().to_csv(index=False), "'index': .* number the rows"),
+        (with_first_column("level_1", [5, 2, 5, 0]), "'level_1': .* number the rows"),
+        (with_first_column("X", [3, 1, 4, 2]), "'X': .* number the rows"),
+        (with_first_column("Proband", [3, 1, 0, 2]), "'Proband': .* number the rows"),
+        (with_first_column("PassengerId", [30, 1, 14, 2]), "'PassengerId': .* number the rows"),
+        (RESAMPLED.to_csv(sep="\t", index_label=False), "line 1: the header has one name too few"),
         (with_first_column("", [7, "NA", 9, 4]), "column 1: the column has no name"),
         ("a,,label\n5,0,0\n7,1,1\n", "line 2, column 2: the column has no name"),
-        ("a,b,label\n31,0,5,0\n45,1,25,1\n", "line 2, column 4: the column has no name"),
+        ("a,b,label\n31,0,5,0\n45,1,25,1\n", "one name too few.* decimal commas"),
+        ("a,b,label\n3.1,0,1,7\n4.5,1,0,8\n", "line 2, column 4: the column has no name"),
         (FRAME.set_axis([9, 2, 4, 7]).reset_index().to_csv(), "'index': .* number the rows"),
         (with_first_column("patient_id", [101, 102, 107, 104]), "seems to number the rows"),
         (with_first_column("No.", [1, 2, 3, 4]), "seems to number the rows"),
@@ -237,6 +251,9 @@ def test_decimal_settles_the_doubt(decimal, incomes):
         ("day", [1, 2, 4, 7], None),
         ("X", [12, 5, 7, 9], None),
         ("index", [0.5, 1.5, 0.25, 2], None),
+        ("level_1", [0, 1, 1, 0], None),
+        ("paid", [12, 5, 7, 9], None),
+        ("seconds", [1.2e-15, 3.4e-15, 2.2e-15, 9e-15], None),
         ("# of visits", [3, 1, 1, 2], None),
         ("time", [1_700_000_000 + k for k in (0, 1, 1, 3)], None),
         ("mass", [1e8 + k for k in (0.5, 1, 1.25, 3)], None),
@@ -277,10 +294,10 @@ def test_labels_by_number_or_with_accents(content, label, tmp_path):
     assert (data.features.tolist(), data.signs.tolist()) == (FEATURES, [-1, 1, 1, -1])
 
 
-@pytest.mark.parametrize("cells", [["north", "east", "West", "west"], [9, 2, 10, 10]])
+@pytest.mark.parametrize("cells", [["north", "east", "west", "west"], [9, 2, 10, 10]])
 def test_categorical_columns_are_coded_as_in_pandas(cells, tmp_path):
     path = written(tmp_path, with_first_column("site", cells))
-    classes = pd.Series([cell.lower() if isinstance(cell, str) else cell for cell in cells])
+    classes = pd.Series(cells)
     expected = np.column_stack([pd.get_dummies(classes, drop_first=True), FEATURES])
     data = read_labelled_data(path, "label", categorical=("site",))
     np.testing.assert_array_equal(data.features, expected)
@@ -290,6 +307,14 @@ def test_categorical_columns_are_coded_as_in_pandas(cells, tmp_path):
     ("cells", "keys", "message"),
     [
         (["a", "NA", "b", "a"], {}, "line 3, column 'site': a value is missing"),
+        (
+            ["AA", "Aa", "aa", "BB"],
+            {},
+            "line 3, .* 'Aa' differs from 'AA' on line 2 .* letter case",
+        ),
+        (["1.1", "2", "1.10", "2"], {}, "'1.10' differs from '1.1'"),
+        (["25", "025", "3", "3"], {}, "'025' differs from '25'"),
+        (['"1,000"', "1", "3", "3"], {}, "'1' differs from '1,000'"),
         (["a"] * 4, {}, "this column has 1;"),
         (["a", "b"] * 2, {"ignore": "site"}, "remove it from `categorical`"),
     ],
@@ -323,6 +348,61 @@ def test_three_decimals_are_not_thousands(cells, separator, tmp_path):
     content = "a,label\n{},0\n{},1\n{},1\n".format(*cells).replace(",", separator)
     data = read_labelled_data(written(tmp_path, content), "label")
     assert data.features[:, 0].tolist() == [float(cell) for cell in cells]
+
+
+def noise_columns():
+    rng = np.random.default_rng(0)
+    a, b = rng.random((2, 40))
+    parts = rng.random((40, 9), np.float32)
+    total = (parts / parts.sum(axis=1, keepdims=True)).sum(axis=1)
+    return {
+        "residue": (a + b) - a - b,
+        "large residue": (1e3 * a + b) - 1e3 * a - b,
+        "float32 sum": total.astype(float),
+        "large float32 sum": (total * np.float32(1e5)).astype(float),
+        "tenth digit": 1 + 1e-10 * rng.integers(-1, 2, 40),
+        "sine": np.sin(np.arange(1, 41) * np.pi),
+    }
+
+
+def one_feature(folder, values, digits):
+    frame = pd.DataFrame({"a": values, "label": np.arange(len(values)) % 2})
+    return Logistic(data=written(folder, frame.to_csv(index=False, float_format=f"%.{digits}G")))
+
+
+@pytest.mark.parametrize("digits", [6, 8, 11, 15, 17])
+@pytest.mark.parametrize("name", noise_columns())
+def test_rounding_noise_is_refused_at_any_precision(name, digits, tmp_path):
+    with pytest.raises(InputError, match="'a' is constant, up to rounding"):
+        one_feature(tmp_path, noise_columns()[name], digits).build()
+
+
+def test_a_residue_of_large_numbers_is_refused_if_saved_in_full(tmp_path):
+    a, b = np.random.default_rng(0).random((2, 40))
+    with pytest.raises(InputError, match="'a' is constant, up to rounding"):
+        one_feature(tmp_path, (1e5 * a + b) - 1e5 * a - b, 15).build()
+
+
+@pytest.mark.parametrize(("offset", "unit"), [(2_460_000, 0.1), (1.7e9, 9), (0, 1e-11), (0, 1e-20)])
+def test_an_offset_or_a_tiny_unit_changes_nothing(offset, unit, tmp_path):
+    values = np.random.default_rng(0).normal(size=40)
+    plain = one_feature(tmp_path, values, 17).build()
+    moved = one_feature(tmp_path, offset + unit * values, 17).build()
+    np.testing.assert_allclose(moved.mode, plain.mode, atol=1e-6)
+
+
+def test_a_column_of_decimals_or_thousands_gives_one_posterior(tmp_path):
+    content = "a\tlabel\n1.200\t0\n2.500\t1\n13.400\t0\n45.000\t1\n"
+    path = written(tmp_path, content)
+    decimals, thousands = (Logistic(data=path, decimal=mark).build() for mark in (None, ","))
+    np.testing.assert_allclose(decimals.mode, thousands.mode)
+
+
+@pytest.mark.parametrize("notes", [["x", "", "x", "x"], ["", "x", "", ""], ["x " * 70_000] * 4])
+def test_no_note_loses_a_row(notes, tmp_path):
+    frame = FRAME.set_axis(["# 1", "# 2", "A3", "A4"]).assign(note=notes)
+    path = written(tmp_path, frame.to_csv(index_label="id"))
+    assert read_labelled_data(path, "label", ignore=("id", "note")).features.tolist() == FEATURES
 
 
 def test_a_count_is_a_feature_behind_another_column(tmp_path):

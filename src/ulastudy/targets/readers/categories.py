@@ -29,10 +29,23 @@ def signs(label: Column) -> Array:
 def indicators(column: Column) -> dict[str, Array]:
     """A 0/1 column for each class but the first, which the bias stands for."""
     first_rows, classes = _classes(column, "a value is missing; fill it in")
+    _refuse_two_spellings(column, first_rows[classes])
     if not 2 <= len(first_rows) <= MOST_CLASSES:
         limits = f"`categorical` takes 2 to {MOST_CLASSES} classes"
         raise column.problem(0, f"{limits}, and this column has {len(first_rows)}; `ignore` it")
     return {column.cells[first_rows[k]]: 1.0 * (classes == k) for k in range(1, len(first_rows))}
+
+
+def _refuse_two_spellings(column: Column, first_of_class: Array) -> None:
+    """West and west are one class, but the genotypes AA and Aa are two. Only the user knows."""
+    for row, (cell, first) in enumerate(zip(column.cells, first_of_class, strict=True)):
+        if cell != column.cells[first]:
+            raise column.problem(
+                row,
+                f"{cell!r} differs from {column.cells[first]!r} on line {column.lines[first]} only "
+                "in letter case or in how a number is written; spell them alike if they are one "
+                "class, or rename one if they are two",
+            )
 
 
 def _classes(column: Column, if_missing: str) -> tuple[Array, Array]:

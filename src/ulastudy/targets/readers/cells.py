@@ -29,6 +29,14 @@ def count_up(cells: list[str]) -> bool:
     return any(all(cell == str(k) for k, cell in enumerate(cells, first)) for first in (0, 1))
 
 
+def are_row_numbers(cells: list[str]) -> bool:
+    """Whether the cells are whole numbers, but for R's names of the copies of row 7: 7.1, 7.2."""
+    whole = set(filter(str.isdecimal, cells))
+    copies = [cell.partition(".") for cell in cells if cell not in whole]
+    are_copies = all(row in whole and copy.isdecimal() for row, _, copy in copies)
+    return are_copies and len(set(copies)) == len(copies)
+
+
 def name_key(name: str) -> str:
     """What two spellings of a name share: case, outer spaces and a comment's # do not count."""
     return unicodedata.normalize("NFC", name.strip().lstrip("# ") or name).casefold()

@@ -6,7 +6,7 @@ from textwrap import shorten
 from typing import NamedTuple
 
 from ulastudy.common.errors import InputError
-from ulastudy.targets.readers.cells import count_up, is_number, name_key
+from ulastudy.targets.readers.cells import are_row_numbers, count_up, is_number, is_word, name_key
 from ulastudy.targets.readers.tables import Column, Row, Table, names_in
 
 
@@ -82,4 +82,16 @@ def _numbers_columns(row: Row) -> bool:
 def _has_row_names(table: Table, header: Row) -> bool:
     """A last column without a name looks alike, so the first must not pass for a feature."""
     cells = table.column(0, header.line + 1).cells
-    return table.head[-1].is_quoted or count_up(cells) or not any(map(is_number, cells))
+    if table.head[-1].is_quoted or count_up(cells) or not any(map(is_number, cells)):
+        return True
+    if not are_row_numbers(cells) and not any(map(is_word, cells)):
+        return False
+    # Unquoted decimal commas also give each row of a comma-separated file one cell too many.
+    has_points = any("." in cell for row in table.head[1:] for cell in row.cells)
+    if len(set(cells)) == len(cells) and (table.separator != "," or has_points):
+        return True
+    raise InputError(
+        f"{table.name}, line {header.line}: the header has one name too few. If the first column "
+        "holds row names, begin the header with an empty cell; otherwise name the last column, "
+        f"or quote any decimal commas. {table.separator_advice}"
+    )

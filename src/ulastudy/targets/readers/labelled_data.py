@@ -10,14 +10,16 @@ import numpy as np
 from ulastudy.common.arrays import Array
 from ulastudy.common.errors import InputError
 from ulastudy.targets.readers.categories import indicators, signs
-from ulastudy.targets.readers.cells import count_up, is_word
+from ulastudy.targets.readers.cells import are_row_numbers, count_up, is_word
 from ulastudy.targets.readers.header import Header, find_header
 from ulastudy.targets.readers.numbers import decimal_mark, read_numbers
 from ulastudy.targets.readers.tables import Column, read_table
 
 # What a nameless column is called, also once pandas or readr has read and saved it again.
 _NO_NAME = re.compile(r"|Unnamed: \d+(\.\d+|_level_\d+)*|Unnamed\.\.\d+(\.\d+)*|\.\.\.\d+", re.I)
-_INDEX_NAME = re.compile(r"index|idx|level_\d+|row[ _.]?(names?|id)|(.*[ _.])?id", re.I)
+_ID_NAME = re.compile(r"idx|row[ _.]?(names?|id)|(.*[ _.])?id", re.I)
+_CAMEL_CASE_ID = re.compile(r".*[a-z](Id|ID)")
+_RESET_INDEX = re.compile(r"index|level_\d+", re.I)  # as pandas' reset_index names an index
 _TRUTH = {"false": "0", "true": "1"}
 
 
@@ -70,27 +72,25 @@ def _check_nameless(header: Header, first_named: int, accounted_for: set[int]) -
     """A column without a name must be empty, or come first and hold row names."""
     columns = {at: header.column(at) for at in range(len(header.names)) if at not in accounted_for}
     filled = {at: column for at, column in columns.items() if any(column.cells)}
-    index = [column.cells for at, column in filled.items() if at < first_named]
     for at, column in filled.items():
-        if at >= first_named or not _are_row_names(index):
+        if at >= first_named or not _are_row_names(column.cells):
             pandas_name = header.names[at] or f"Unnamed: {at}"
             mend = f"name it if it is a feature, or else list {pandas_name!r} under `ignore`"
             row = next(row for row, cell in enumerate(column.cells) if cell)
             raise column.problem(row, f"the column has no name in the header; {mend}")
 
 
-def _are_row_names(columns: list[list[str]]) -> bool:
-    """Whether the columns hold words or whole numbers that together tell the rows apart."""
-    if not all(all(map(str.isdecimal, cells)) or any(map(is_word, cells)) for cells in columns):
-        return False
-    return len(set(zip(*columns, strict=True))) == len(columns[0]) or _counts_rows(columns[0])
+def _are_row_names(cells: list[str]) -> bool:
+    """Words or row numbers. They repeat where rows were resampled or tables joined."""
+    return are_row_numbers(cells) or any(map(is_word, cells))
 
 
 def _counts_rows(cells: list[str]) -> bool:
-    """0, 1, 2, … or 1, 2, 3, …, where pandas starts again at 0 for each table that it joins."""
-    if cells[:3] == ["0", "1", "2"] and all(map(str.isdecimal, cells)):
-        return all(after in (0, before + 1) for before, after in pairwise(map(int, cells)))
-    return len(cells) > 2 and count_up(cells)
+    """0, 1, 2, … or 1, 2, 3, … in any order, or starting again at 0 for each joined table."""
+    if len(cells) < 3 or not all(map(str.isdecimal, cells)):
+        return False
+    restarts = all(after in (0, before + 1) for before, after in pairwise(map(int, cells)))
+    return (cells[:3] == ["0", "1", "2"] and restarts) or count_up(sorted(cells, key=int))
 
 
 def _refuse_row_numbers(name: str, column: Column, is_first: bool, after_index: bool) -> None:
@@ -98,6 +98,14 @@ def _refuse_row_numbers(name: str, column: Column, is_first: bool, after_index: 
     complaint = "the column seems to number the rows; list it under `ignore`, or to keep it,"
     if is_first and _counts_rows(column.cells):
         raise column.problem(0, f"{complaint} move it behind another column")
-    is_index = _INDEX_NAME.fullmatch(name) or (name == "X" and after_index)  # X is R's old index
-    if is_index and _are_row_names([column.cells]):
+    if _is_named_index(name, column.cells, after_index):
         raise column.problem(0, f"{complaint} rename it")
+
+
+def _is_named_index(name: str, cells: list[str], after_index: bool) -> bool:
+    if _RESET_INDEX.fullmatch(name):  # level_1 may also be an indicator from pandas' get_dummies
+        return _are_row_names(cells) and not set(map(str.casefold, cells)) <= {"0", "1", *_TRUTH}
+    is_id = _ID_NAME.fullmatch(name) or _CAMEL_CASE_ID.fullmatch(name)
+    if is_id or (name == "X" and after_index):  # X is R's old index
+        return _are_row_names(cells) and len(set(cells)) == len(cells)
+    return False

@@ -5,10 +5,15 @@ import numpy as np
 from ulastudy.common.arrays import Array
 from ulastudy.common.errors import InputError
 
-_DOUBLE_NOISE = 1e-13  # relative; Excel keeps 15 digits, and a long sum loses one or two more
-_SINGLE_NOISE = 4 * float(np.finfo(np.float32).eps)  # a few roundings in single precision
+_DOUBLE_NOISE = 1e-9  # relative; the last of the ten digits that a spreadsheet shows
+_SINGLE_NOISE = 1e-6  # relative; several roundings in single precision
+_SINGLE_VALUES = 18  # no more single-precision numbers fit into such a range
+_SINGLE_FRACTIONS = 2**23  # larger single-precision numbers are whole
 _RESIDUE_SIZE = 1e-9  # what is left of x − y, if both are below 10⁶ and equal but for rounding
-_RESIDUE_BITS = 8  # such a residue is a small whole number times a power of two
+# Such a residue is a short whole number times a power of two. Each pair is its length in bits and
+# a relative tolerance: for the six digits that Excel writes, and for the fifteen that R does.
+_RESIDUE_FORMS = ((8, 1e-5), (22, 1e-13))
+_NEAR_ZERO = (1e-17, 1e-12)  # where rounding leaves a function that should be zero, as sin(kπ)
 
 
 def standardised(features: Array, names: list[str], file: str) -> Array:
@@ -17,7 +22,7 @@ def standardised(features: Array, names: list[str], file: str) -> Array:
         if _is_constant_to_rounding(np.ascontiguousarray(values)):
             raise InputError(
                 f"{file}, column {name!r} is constant, up to rounding, and cannot be standardised; "
-                "list it under `ignore`, or subtract the constant if its last digits are real"
+                "list it under `ignore`, or if it really varies, subtract the constant and rescale"
             )
     return np.asarray((features - features.mean(axis=0)) / features.std(axis=0))
 
@@ -26,20 +31,18 @@ def _is_constant_to_rounding(values: Array) -> bool:
     spread, size = np.ptp(values), np.abs(values).max()
     if np.all(values == np.round(values)) and size < 2**53:  # whole numbers are exact
         return bool(spread == 0)
-    if spread <= _DOUBLE_NOISE * size:
+    may_be_single = size < _SINGLE_FRACTIONS and len(np.unique(values)) <= _SINGLE_VALUES
+    noise = _SINGLE_NOISE if may_be_single else _DOUBLE_NOISE
+    return bool(spread <= noise * size) or _is_zero_to_rounding(values, size)
+
+
+def _is_zero_to_rounding(values: Array, size: float) -> bool:
+    """Tells 5.55112e-17 = 2⁻⁵⁴ from a measurement in tiny units, such as 1.6e-19."""
+    if _NEAR_ZERO[0] < size < _NEAR_ZERO[1] and values.min() <= 0 <= values.max():
         return True
-    if spread <= _SINGLE_NOISE * size:
-        return _are_single_precision(np.unique(values))
-    return bool(size < _RESIDUE_SIZE) and _are_residues(values)
+    return bool(size < _RESIDUE_SIZE) and any(_are_short(values, *form) for form in _RESIDUE_FORMS)
 
 
-def _are_single_precision(values: Array) -> bool:
-    """Whether each is a float32, written in full or with its shortest digits."""
-    single = values.astype(np.float32)
-    return bool(np.all((single == values) | (single.astype(str).astype(float) == values)))
-
-
-def _are_residues(values: Array) -> bool:
-    """Tells 5.55e-17 = 2⁻⁵⁴ from a measurement in tiny units, such as 1.6e-19."""
-    scaled = np.frexp(values)[0] * 2**_RESIDUE_BITS
-    return bool(np.allclose(scaled, np.round(scaled), rtol=_DOUBLE_NOISE, atol=0))
+def _are_short(values: Array, bits: int, tolerance: float) -> bool:
+    scaled = np.frexp(values)[0] * 2**bits
+    return bool(np.allclose(scaled, np.round(scaled), rtol=tolerance, atol=0))

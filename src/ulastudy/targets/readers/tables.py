@@ -13,11 +13,13 @@ import numpy as np
 from ulastudy.common.arrays import Array
 from ulastudy.common.encoding import encoding_of
 from ulastudy.common.errors import InputError
+from ulastudy.targets.readers.cells import is_number
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "|", ",": "commas", " ": "spaces"}
 _HEAD_LINES = 200  # room for any title and header
 _SAMPLE_CHARACTERS = 2**15  # dozens of rows, yet judged in a moment
 _BLOCK_ROWS = 2000  # only this many rows at a time are Python strings, which are large
+_LONGEST_CELL = 2**31 - 1  # the most that `csv` takes on every system; its default is 131,072
 _LONE_NUMBER = re.compile(r"(^|[\t;|, ])-?\d+([\t;|,.]|$)")
 _COMMENT = re.compile(r"#( |$)")  # as numpy.savetxt writes its header and footer
 
@@ -73,6 +75,7 @@ class Table(NamedTuple):
 
 
 def read_table(path: Path) -> Table:
+    csv.field_size_limit(_LONGEST_CELL)
     with path.open(encoding=encoding_of(path)) as file:
         start = list(islice(file, _HEAD_LINES))
         separator = _separator(start)
@@ -82,12 +85,7 @@ def read_table(path: Path) -> Table:
         if not widths:
             raise InputError(f"{path.name} is empty")
         width = median_high(widths[len(widths) // 2 :])  # titles are in the first half
-        # A cell may begin with "# ", so a row as wide as the table is data, unless spaces split it.
-        data = (
-            row
-            for row in chain(head, rows)
-            if not row.is_comment or (row.width == width and separator != " ")
-        )
+        data = (row for row in chain(head, rows) if _is_data(row, width, separator))
         lines, blocks = [], []
         while block := list(islice(data, _BLOCK_ROWS)):
             longest = max(len(row.cells) for row in block)
@@ -95,6 +93,15 @@ def read_table(path: Path) -> Table:
             blocks.append(np.array(padded, dtype=np.dtypes.StringDType()))
             lines += [row.line for row in block]
     return Table(path.name, separator, head, width, np.array(lines), blocks)
+
+
+def _is_data(row: Row, width: int, separator: str) -> bool:
+    """A cell may begin with "# ", so a comment that is shaped like the other rows is one too."""
+    if not row.is_comment:
+        return True
+    if separator == " ":  # such a cell would be quoted
+        return False
+    return row.width == width or (len(row.cells) >= width and any(map(is_number, row.cells)))
 
 
 def _separator(lines: list[str]) -> str:
