@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,6 +89,35 @@ def test_a_notebook_sees_an_edit_of_the_data_through_the_same_family(tmp_path):
         (tmp_path / "k.txt").write_text(text)
         results.append(ulastudy.measure(family, **SMALL).error_ula.item())
     assert results[0] == results[2] != results[1]
+
+
+@pytest.mark.parametrize(
+    "stiffness",
+    [
+        "def k(): import helper; return helper.k",
+        "import helper\ndef k(): import helper as again; assert again is helper; return again.k",
+        "import sys; sys.path.append('lib')\ndef k(): import inner; return inner.k",
+        "import functools; k = functools.cache(lambda: np.loadtxt('k.txt'))",
+        "def k(): return np.loadtxt('k.txt')",
+    ],
+)
+def test_the_functions_run_from_their_own_folder_too(stiffness, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "k.txt").write_text("1")
+    search_path, targets = list(sys.path), {}
+    for k in 2, 3:
+        folder = tmp_path / str(k)
+        (folder / "lib").mkdir(parents=True)
+        (folder / "k.txt").write_text(str(k))
+        for module in "helper.py", "lib/inner.py":
+            (folder / module).write_text(f"k = {k}")
+        (folder / "own.py").write_text(GOOD.replace("k *", "k() *") + stiffness)
+        targets[k] = Python(file=folder / "own.py").build()
+    for k, target in targets.items():
+        assert target.gradient(np.ones(2)) == pytest.approx([k, k])
+        assert len(target.modules) == (0 if "k.txt" in stiffness else 1)
+    assert (Path.cwd(), sys.path) == (tmp_path, search_path)
+    assert not {"helper", "inner"} & set(sys.modules)
 
 
 def test_a_supplied_covariance_is_used(tmp_path):
@@ -192,6 +222,13 @@ def test_a_second_mode_is_seen_in_any_direction(d, log_distance, seed):
 def test_a_narrow_or_high_dimensional_second_mode_is_seen(centre, width):
     with pytest.raises(InputError, match="not convex"):
         check(mixture(np.array(centre, float), width))
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(("d", "width"), [(3, 0.1), (5, 0.3)])
+def test_a_narrow_second_mode_between_the_rays_is_seen(d, width, seed):
+    with pytest.raises(InputError, match="not convex"):
+        check(mixture(8 * np.random.default_rng(seed).standard_normal(d), width))
 
 
 def naive_softplus(scale=1, **settings):

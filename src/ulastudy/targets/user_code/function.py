@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -28,8 +29,9 @@ class UserFunction:
         try:
             return np.array(self.function(x + self.origin.astype(x.dtype, copy=False)))
         except Exception as error:
-            frames = traceback.extract_tb(error.__traceback__)  # the first is this method's
-            line = f" at line {frames[1].lineno}" if len(frames) > 1 else ""
+            frames = traceback.extract_tb(error.__traceback__)
+            theirs = [f for f in frames if Path(f.filename).parent != Path(__file__).parent]
+            line = f" at line {theirs[0].lineno}" if theirs else ""
             hint = f"; {BATCH_HINT}" if isinstance(error, ValueError | IndexError) else ""
             raise InputError(
                 f"{self.name}(x) for x of shape {x.shape} fails{line} with {error!r}{hint}"

@@ -16,6 +16,11 @@ _FARTHEST = 1e6  # in units of 1/√α, the widest that π can be; no chain may 
 _SPACING = 2 ** (1 / 8)  # between distances: meets a second mode even if it is ten times narrower
 _MOST_AXES = 64  # and as many eigenvectors, so that the check costs less than a reference does
 _RANDOM_DIRECTIONS = 16  # for faults that lie along neither
+# A narrow second mode can hide between the rays, so scattered points look for one.
+_SCATTERED_BATCHES = (64, 512)  # how many, and the points in each; far fewer than a reference takes
+_SCATTERED_REACH = (3, 300)  # in standard deviations
+_SCATTERED_DIMENSIONS = 10  # in more, so few points would hardly ever meet a narrow mode
+_SUSPECTS = 4  # of those points, each of which gets a ray
 _ROUNDING = 1e-4  # of a slope, relative to its terms; leaves room for float32 in the user's code
 # Where f exceeds its minimum by this much, 7 standard deviations out for a Gaussian, the density
 # is 10⁻¹¹ of its peak. An overflow beyond that is harmless.
@@ -78,6 +83,9 @@ class Rays:
                 length = math.hypot(*landing)
                 if 0 < length < math.inf:
                     self._check_ray(self._follow(landing / length))
+            if len(covariance) <= _SCATTERED_DIMENSIONS:
+                for point in _suspects(self.gradient, covariance):
+                    self._check_ray(self._follow(point / math.hypot(*point)))
 
     def not_finite(self, name: str, point: Array, where: str) -> InputError:
         return InputError(
@@ -138,6 +146,22 @@ def _directions(covariance: Array) -> Array:
     rows = np.vstack([np.eye(d)[chosen], vectors.T[chosen], spread_like_target])
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     return np.vstack([rows, -rows])
+
+
+def _suspects(gradient: UserFunction, covariance: Array) -> Array:
+    """Those of many scattered points at which the gradient is least like the Gaussian's."""
+    d, rng = len(covariance), np.random.default_rng(5)
+    draws = rng.standard_normal((*_SCATTERED_BATCHES, d))
+    nearest, farthest = _SCATTERED_REACH
+    distances = nearest * (farthest / nearest) ** rng.random(_SCATTERED_BATCHES)
+    whitened = draws * (distances / np.linalg.norm(draws, axis=-1))[..., None]
+    variances, vectors = np.linalg.eigh(covariance)
+    root = vectors * np.sqrt(np.abs(variances))
+    points = whitened @ root.T
+    gradients = np.array([values_or_nan(gradient, batch, (d,)) for batch in points])
+    departures = np.linalg.norm(gradients @ root - whitened, axis=-1) / distances
+    order = np.argsort(np.nan_to_num(departures, posinf=0), axis=None)
+    return np.asarray(points.reshape(-1, d)[order[-_SUSPECTS:]])
 
 
 def _landing(ray: Ray, covariance: Array) -> Array:

@@ -49,7 +49,6 @@ class UserTarget(Target):
     gradient_cost = 8.0  # a guess; it sets the number of shards and the time estimate
 
     def __init__(self, given: Definition, modules: Iterable[Path] = ()) -> None:
-        self.modules = list(modules)  # of the user's own, which the functions' file imported
         self.d, self.alpha, self.beta = given.d, given.alpha, given.beta
         mode = np.zeros(self.d) if given.mode is None else np.array(given.mode)
         if len(mode) != self.d:
@@ -72,6 +71,7 @@ class UserTarget(Target):
         self._rays = Rays(self._potential, self._gradient, self.alpha, self.beta)
         near_origin = np.abs(mode).max() * self.beta**0.5 < _NEAR_ORIGIN
         self.single_precision = given.float32 and bool(near_origin)
+        self.modules = list(modules)  # the user's own; last, since the calls above may import some
 
     @property
     def mode(self) -> Array:
