@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import xarray as xr
 
 from ulastudy.datasets.netcdf import write_dataset
@@ -21,21 +20,19 @@ _VARIABLES: Meanings = {
 
 def write_targets(jobs: dict[str, ReferenceJob], store: Store, folder: Path, record: str) -> None:
     for name, job in jobs.items():
-        write_dataset(folder / name, described(target_dataset(job, store), _VARIABLES), record)
+        write_dataset(folder / name, target_dataset(job, store), record)
 
 
 def target_dataset(job: ReferenceJob, store: Store) -> xr.Dataset:
     """The target and its reference covariance, in the user's own coordinates."""
     target, reference = job.subject.target, job.result(store)
-    basis = np.eye(target.d) if target.basis is None else target.basis
     variables = {
         "mode": ("row", target.mode),
-        "covariance": (("row", "col"), basis @ reference.covariance @ basis.T),
+        "covariance": (("row", "col"), target.covariance_for_user(reference.covariance)),
         "covariance_error": reference.error,
         "alpha": target.alpha,
         "beta": target.beta,
         "curvature_met": reference.curvature,
     }
-    return xr.Dataset(
-        variables, attrs={"target": job.subject.name, "reference_method": reference.method}
-    )
+    notes = {"target": job.subject.name, "reference_method": reference.method}
+    return described(xr.Dataset(variables, attrs=notes), _VARIABLES)

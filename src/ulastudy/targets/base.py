@@ -67,6 +67,19 @@ class Target(ABC):
         return None
 
     @property
+    def names(self) -> list[str] | range:
+        """What the user calls each coordinate."""
+        return range(self.d)
+
+    def points_for_user(self, points: Array) -> Array:
+        """From the working frame to the user's coordinates."""
+        return np.asarray(self.mode + (points if self.basis is None else points @ self.basis.T))
+
+    def covariance_for_user(self, covariance: Array) -> Array:
+        basis = self.basis
+        return covariance if basis is None else np.asarray(basis @ covariance @ basis.T)
+
+    @property
     def divergent_step(self) -> float:
         """The step size from which ULA is certain to diverge."""
         return 2 / self.alpha if self.alpha else np.inf

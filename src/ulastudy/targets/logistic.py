@@ -25,8 +25,9 @@ class LogisticTarget(Target):
     With h_i = a_i/2, the gradient is w/s² + Σ_i (tanh(h_i·w) − 1) h_i.
     """
 
-    def __init__(self, signed_rows: Array, prior_sd: float) -> None:
+    def __init__(self, signed_rows: Array, prior_sd: float, names: list[str]) -> None:
         rows, self.d = signed_rows.shape
+        self._names = names
         self._halves = signed_rows / 2
         self.alpha = prior_sd**-2
         self.beta = self.alpha + float(np.linalg.norm(self._halves, 2)) ** 2
@@ -35,6 +36,10 @@ class LogisticTarget(Target):
         self._centre_on(find_mode(self.gradient, np.zeros(self.d), self.alpha, self.beta))
         # Rounding in the sum over rows, times a distance that the prior allows, must be tiny.
         self.single_precision = bool(np.abs(self._halves).sum(axis=0).max() * prior_sd < 1e4)
+
+    @property
+    def names(self) -> list[str]:
+        return self._names
 
     def _centre_on(self, mode: Array) -> None:
         self._mode = mode
@@ -149,4 +154,5 @@ class Logistic(Family):
             features = standardised(features, names, self.data.name)
         if self.bias:
             features = np.column_stack([features, np.ones(len(features))])
-        return LogisticTarget(signs[:, None] * features, self.prior_sd)
+            names = [*names, "(bias)"]
+        return LogisticTarget(signs[:, None] * features, self.prior_sd, names)

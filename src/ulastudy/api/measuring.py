@@ -7,6 +7,7 @@ from typing import Any
 import xarray as xr
 from pydantic import ValidationError
 
+from ulastudy.api.arguments import require_family
 from ulastudy.common.errors import InputError, suggestion
 from ulastudy.experiments.analysis import datasets_of
 from ulastudy.experiments.covariance.settings import Covariance, CovarianceGrid
@@ -48,8 +49,7 @@ def measure(target: Family, *, name: str = "target", seed: int = 1, **settings: 
 
 
 def _checked_study(target: Family, name: str, seed: int, settings: dict[str, Any]) -> Study:
-    if not isinstance(target, Family):
-        raise InputError(f"{target!r} is no target; pass one such as `targets.Gaussian(alpha=1)`")
+    require_family(target)
     known = [
         *CovarianceGrid.model_fields,
         *sorted(Covariance.model_fields.keys() - {"grid", "targets"}),

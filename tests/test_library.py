@@ -1,0 +1,96 @@
+"""Draws, estimates and references from Python, in the user's own coordinates."""
+
+from importlib.metadata import version
+
+import numpy as np
+import pytest
+from helpers import ROOT, assert_mean_is
+from hypothesis import given
+from hypothesis import strategies as st
+
+import ulastudy
+from ulastudy.common.errors import InputError
+from ulastudy.targets import Functions, Gaussian, Logcosh, Logistic
+from ulastudy.targets.base import Offset
+
+PRECISION, CENTRE = np.array([[2.0, -1], [-1, 3]]), np.array([100.0, -7])
+RUN = {"step_size": 0.1, "burn_in": 3, "draws": 2}
+
+
+def shifted(**settings):
+    return Functions(
+        d=2,
+        alpha=1,
+        beta=4,
+        potential=lambda x: np.sum((x - CENTRE) @ PRECISION * (x - CENTRE), -1) / 2,
+        gradient=lambda x: (x - CENTRE) @ PRECISION,
+        **settings,
+    )
+
+
+@pytest.mark.parametrize("rotated", [True, False])
+def test_each_draw_has_the_law_of_its_iterate(rotated):
+    start = Offset(offset=[4, -2])
+    target = (
+        Gaussian(precision=PRECISION.tolist(), start=start) if rotated else shifted(start=start)
+    )
+    found = ulastudy.sample(target, n_chains=40_000, **RUN)
+    assert found.sizes == {"chain": 40_000, "draw": 2, "parameter": 2}
+    shrink, mean, covariance = np.eye(2) - 0.1 * PRECISION, np.array([4, -2]), np.zeros((2, 2))
+    for step in range(1, 6):
+        mean, covariance = shrink @ mean, shrink @ covariance @ shrink + 0.2 * np.eye(2)
+        if step > 3:
+            apart = found.sel(draw=step - 4).values - mean - (0 if rotated else CENTRE)
+            assert_mean_is(apart, 0)
+            assert_mean_is(apart[:, :, None] * apart[:, None], covariance)
+    assert len(np.unique(found.values[:, 0], axis=0)) == 40_000
+
+
+@given(st.integers(0, 3000), st.integers(1, 300), st.integers(1, 40), st.integers(0, 99))
+def test_an_estimate_is_the_moments_of_the_same_draws(burn_in, draws, n_chains, seed):
+    target = Gaussian(precision=PRECISION.tolist())
+    run = {"burn_in": burn_in, "draws": draws, "n_chains": n_chains, "seed": seed}
+    points = ulastudy.sample(target, step_size=0.1, **run).values.reshape(-1, 2)
+    found = ulastudy.estimate(target, step_size=0.1, **run)
+    np.testing.assert_allclose(found.sample_mean, points.mean(axis=0), atol=1e-5)
+    np.testing.assert_allclose(found.covariance, np.cov(points.T, bias=True), atol=1e-5)
+
+
+def test_the_reference_is_in_the_users_coordinates():
+    for target in Gaussian(precision=PRECISION.tolist()), shifted():
+        found = ulastudy.reference(target)
+        error = np.linalg.norm(found.covariance - np.linalg.inv(PRECISION), 2)
+        assert error <= 2 * found.covariance_error + 1e-12
+    np.testing.assert_allclose(found["mode"], CENTRE)
+
+
+def test_parameters_have_the_names_of_the_columns():
+    data = ROOT / "config/examples/made_up.csv"
+    names = [*data.read_text().splitlines()[0].replace("label", "").strip(",").split(","), "(bias)"]
+    target = Logistic(data=data)
+    assert ulastudy.sample(target, **RUN).parameter.values.tolist() == names
+    assert ulastudy.estimate(target, **RUN).row.values.tolist() == names
+    assert ulastudy.reference(target).col.values.tolist() == names
+
+
+@pytest.mark.parametrize(
+    ("target", "settings", "message"),
+    [
+        (Gaussian(), {}, "d: this family exists in any dimension"),
+        (Gaussian(precision=[[1]]), {"d": 2}, "d: this target has dimension 1"),
+        (Gaussian(), {"d": 2, "draws": 10**12}, "ulastudy.estimate"),
+        (Gaussian(), {"d": 2, "draws": 0.5}, "draws: "),
+        (Gaussian(), {"d": 2, "step_size": 2}, "step_size: chains diverge from 2 on"),
+        (Gaussian(start=Offset(offset=[1, 2])), {"d": 3}, "start: "),
+        (shifted(), {"step_size": 1.9, "burn_in": 5000}, "step_size: a chain diverged"),
+        (Logcosh, {}, "is no target"),
+    ],
+)
+def test_bad_arguments_are_named(target, settings, message):
+    with pytest.raises(InputError, match=message):
+        ulastudy.sample(target, **RUN | settings)
+
+
+def test_the_package_lists_what_it_offers():
+    assert dir(ulastudy) == ["__version__", "estimate", "measure", "reference", "sample"]
+    assert ulastudy.__version__ == version("ulastudy")
