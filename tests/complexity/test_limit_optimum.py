@@ -18,7 +18,7 @@ from ulastudy.complexity.answer import RESAMPLES
 from ulastudy.complexity.limit import demand
 from ulastudy.complexity.limit.burn_ins import plateau
 from ulastudy.complexity.limit.gaussian import GaussianLaw
-from ulastudy.complexity.limit.law import law_holds
+from ulastudy.complexity.limit.law import SMALLEST_EPSILON, law_holds
 from ulastudy.complexity.limit.optimum import optimum
 from ulastudy.complexity.limit.rough import rough
 from ulastudy.complexity.limit.schemes import Parallel, Pooled
@@ -194,12 +194,35 @@ def test_resampled_ingredients_widen_costs_and_cancel_in_the_gap():
 
 
 @pytest.mark.parametrize(
-    ("step_size", "epsilon", "status"), [(0.1, 0.05, Status.BIAS), (0.1, 1, Status.TRIVIAL)]
+    ("step_size", "epsilon", "status"),
+    [(0.1, 0.05, Status.BIAS), (0.1, 1, Status.TRIVIAL), (5e-22, 1e-21, Status.LAW_FLOOR)],
 )
 def test_an_impossible_cell_has_a_status_and_no_number(step_size, epsilon, status):
     for found in both(law_of(Gaussian(), 2, step_size), epsilon):
         assert found.status is status
         assert np.isnan([*found.cost, found.burn_in, found.size]).all()
+
+
+@pytest.mark.parametrize("name", ["gaussian", "logcosh", "skewed"])
+def test_the_gap_keeps_its_slope_down_to_the_smallest_epsilon(name):
+    norm, gaps = law_of(FAMILIES[name], 2, 1e-3).covariance_norm, []
+    for epsilon in SMALLEST_EPSILON * norm * np.array([1e4, 1e2, 1]):
+        law = law_of(FAMILIES[name], 2, epsilon / 2)
+        single, parallel = both(law, epsilon)
+        gaps.append(parallel.cost[0] / single.cost[0])
+    assert gaps[2] - gaps[1] == pytest.approx(gaps[1] - gaps[0], rel=0.01)
+    assert law.obstacle(0.9 * epsilon) is Status.LAW_FLOOR
+
+
+@pytest.mark.parametrize("n_chains", [10**5, 10**6, 10**8])
+def test_very_many_pooled_chains_stop_as_early_as_wishart_draws_allow(n_chains):
+    epsilon, step_size = 0.05, 0.025
+    scatters = stats.wishart(n_chains - 1, np.eye(2)).rvs(4000, random_state=1)
+    spectra, steps = np.linalg.eigvalsh(scatters / n_chains), np.arange(1, 100)
+    variances = (1 - (1 - step_size) ** (2 * steps)) / (1 - step_size / 2)
+    failures = np.mean(np.abs(variances[:, None, None] * spectra - 1).max(axis=2) > epsilon, axis=1)
+    found = optimum(law_of(Gaussian(), 2, step_size), Pooled(n_chains), epsilon, 0.1, 1)
+    assert found.cost[0] == n_chains * (steps[failures > 0.1].max() + 1)
 
 
 def test_too_few_draws_for_delta_are_refused():

@@ -24,8 +24,33 @@ from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.sampling.moments import Sums
 from ulastudy.sampling.noise import Stream
 from ulastudy.targets import Gaussian, Logistic, Skewed
-from ulastudy.targets.base import Reference
+from ulastudy.targets.base import Family, Reference
+from ulastudy.targets.references.quadrature import ProductTarget
 from ulastudy.targets.references.sampled import reference_covariance
+
+
+class WellTarget(ProductTarget):
+    """Symmetric, with curvature ¼ within 1 of the mode and 4 beyond.
+
+    Its start-up bias fades much sooner than coupled chains meet, so late times hold only noise.
+    """
+
+    def __init__(self, d):
+        self.d, self.alpha, self.beta = d, 0.25, 4.0
+
+    def potential(self, x):
+        return np.sum(0.25 * x**2 + 3.75 * (x - np.clip(x, -1, 1)) ** 2, axis=-1) / 2
+
+    def gradient(self, x):
+        return 4 * x - 3.75 * np.clip(x, -1, 1)
+
+
+class Well(Family):
+    family: str = "well"
+
+    def build(self, d):
+        return WellTarget(d)
+
 
 DELTA = 0.1
 FAMILIES = {
@@ -151,6 +176,51 @@ def test_the_costs_are_the_exact_ones(name, scheme):
     )
     error = math.hypot(found[1:].std(), exact[1:].std())
     assert abs(found[0] - exact[0]) < 4 * error < 0.15
+
+
+def well_laws(share, work, seed):
+    """ε, the measured law and the exact one."""
+    dynamics, reference = problem(Well(), d=2)
+    epsilon = share * reference.norm
+    found = MeasuredIngredients(measure(dynamics, reference, Stream(seed), work), Stream(seed))
+    exact = exact_ingredients(replace(dynamics, step_size=epsilon / 2), DELTA, seed)
+    return epsilon, found.law(epsilon / 2), exact
+
+
+def test_more_work_resolves_a_symmetric_target_with_stiff_tails():
+    epsilon, law, exact = well_laws(0.003, work=3e9, seed=0)
+    found, expected = (np.log(costs(each, epsilon)[2]) for each in (law, exact))
+    error = math.hypot(found[1:].std(), expected[1:].std())
+    assert abs(found[0] - expected[0]) < 4 * error < 0.15
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_late_noise_that_would_pass_for_a_start_up_bias_is_refused(seed):
+    """One round's noise is only about 0.3ε here, but at d = 2 that moves a size a long way."""
+    epsilon, law, _ = well_laws(0.004, work=4e8, seed=seed)
+    assert law.obstacle(epsilon) is Status.LAW_NOISY
+    assert law.obstacle(10 * epsilon) is Status.OK
+
+
+@pytest.mark.parametrize(("family", "needs_rounds"), [(Gaussian(), False), (Well(), True)])
+def test_further_rounds_run_only_if_needed_and_within_the_work_limit(family, needs_rounds):
+    taken, work = [], 2e9
+    measure(*problem(family, d=2), Stream(0), work, taken.append)
+    assert (sum(taken) > 2 * forecast(*problem(family, d=2), work).gradients) == needs_rounds
+    assert 2 * sum(taken) < work
+
+
+@pytest.mark.slow
+def test_the_intervals_cover_the_gap_of_a_well_up_to_where_it_is_refused():
+    covered = []
+    for seed in range(40):
+        epsilon, law, exact = well_laws(0.015, work=4e8, seed=seed)
+        gap = costs(law, epsilon, seed)[2]
+        low, high = np.quantile(gap[1:], [0.025, 0.975])
+        if np.isfinite(gap[0]):
+            covered.append(low <= costs(exact, epsilon, seed)[2, 0] <= high)
+    assert len(covered) >= 10
+    assert sum(covered) >= stats.binom.ppf(0.002, len(covered), 0.95)
 
 
 def made_up_logistic(folder, features, rows=25):
@@ -295,7 +365,7 @@ def test_the_intervals_cover_the_exact_costs_at_their_rate(name):
     exact = [costs(exact_law(name, epsilon / 2, seed), epsilon, seed)[:, 0] for seed in range(16)]
     truth, scores, covered = np.mean(exact, axis=0), [], []
     for seed in range(seeds):
-        law = ingredients(*problem(FAMILIES[name]), 1 / 3, seed).law(epsilon / 2)
+        law = ingredients(*problem(FAMILIES[name]), 1, seed).law(epsilon / 2)
         found = costs(law, epsilon, seed)
         low, high = np.quantile(found[:, 1:], [0.025, 0.975], axis=1)
         covered.append((low <= truth) & (truth <= high))

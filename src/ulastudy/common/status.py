@@ -23,6 +23,7 @@ class Status(StrEnum):
     LAW_TOO_STIFF = "measuring the limit law is over budget: raise `budget`"
     LAW_STEP = "eta is too large for the limit law: reduce eta"
     LAW_NOISY = "the measured limit law is too noisy for this epsilon: raise epsilon"
+    LAW_FLOOR = "epsilon is below 1e-12·‖Cov‖, where the limit law ends: raise epsilon"
 
 
 def obstacle(epsilon: float, norm: float, reference_error: float, bias: float) -> Status:

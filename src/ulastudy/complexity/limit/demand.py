@@ -67,9 +67,14 @@ class Demand:
         return np.asarray(band.mean() + self.weights @ by_group / self.draws)
 
 
-def log_demands(law: Law, epsilon: float, burn_in: float, length: float, draws: int) -> Array:
-    """The log size that each draw G demands, and that the equally likely −G does: (draw, 2)."""
-    bias = (law.discretisation_bias + law.start_up_bias(burn_in, length)) / epsilon
+def log_demands(
+    law: Law, epsilon: float, burn_in: float, length: float, draws: int, error: Array | float = 0.0
+) -> Array:
+    """The log size that each draw G demands, and that the equally likely −G does: (draw, 2).
+
+    `error` is added to the law's bias.
+    """
+    bias = (law.discretisation_bias + law.start_up_bias(burn_in, length) + error) / epsilon
     try:
         upper, lower = _inverse_root(-bias), _inverse_root(bias)
     except linalg.LinAlgError:

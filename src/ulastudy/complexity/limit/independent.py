@@ -8,7 +8,7 @@ from ulastudy.common.arrays import Array, outer
 from ulastudy.complexity.limit.law import Law
 from ulastudy.complexity.limit.symmetric_noise import symmetric_noise
 
-FADED = 1e-20  # of ‖Cov‖: the start-up bias at the horizon
+FADED = 1e-20  # of ‖Cov‖: the start-up bias at the horizon, far below `SMALLEST_EPSILON`
 
 
 class IndependentLaw(Law):

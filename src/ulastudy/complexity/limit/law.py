@@ -16,6 +16,8 @@ from ulastudy.common.arrays import Array, operator_norm
 from ulastudy.common.status import Status, obstacle
 
 LARGEST_EPSILON = 0.05  # of ‖Cov‖: the law's error is then still below a simulation's noise
+SMALLEST_EPSILON = 1e-12  # of ‖Cov‖: rounding errors in an exact law are then still far below ε
+FEW_RESAMPLES = 16  # that are solved in full; their spread then stands for that of many
 
 
 def law_holds(epsilon: float, covariance_norm: float) -> bool:
@@ -60,8 +62,8 @@ class Law(ABC):
     def resamples(self) -> Sequence["Law"]:
         """Laws whose ingredients differ from these as these may differ from the truth.
 
-        Measured ingredients give about 16, in the same order at every step size, each drawing G
-        from the same random numbers as this law. Exact ingredients give none.
+        Measured ingredients give `FEW_RESAMPLES`, in the same order at every step size, each
+        drawing G from the same random numbers as this law. Exact ingredients give none.
         """
         return ()
 
@@ -83,6 +85,8 @@ class Law(ABC):
 
     def obstacle(self, epsilon: float) -> Status:
         """What rules out an answer at this ε. A measured source adds its noise as a reason."""
+        if epsilon < SMALLEST_EPSILON * self.covariance_norm * (1 - 1e-9):
+            return Status.LAW_FLOOR
         return obstacle(epsilon, self.covariance_norm, 0.0, self.discretisation_norm)
 
 

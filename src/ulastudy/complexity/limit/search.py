@@ -4,6 +4,7 @@ Sizes are dear to compute. So a few draws of G scout all burn-ins, and all the d
 where they decide the cost: at the optimum, and at the later burn-in that needs the largest size.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -74,8 +75,22 @@ class Curve:
             knots |= self._knots_around(peak)
             low = (m for m in (before, after) if self._sizes[m][0] < _STEEP * self._sizes[peak][0])
             promising |= {np.rint((m + peak) / 2) for m in low} - self._sizes.keys()
+        promising |= self._toward_the_corner(known, costs[0, chosen])
         cost = regret * costs.min(axis=1)
         return Least(cost, float(burn_ins[chosen]), float(envelope[0, chosen]), knots, promising)
+
+    def _toward_the_corner(self, known: Array, cost: float) -> set[float]:
+        """Halfway across each gap in which the size falls to 1, if that could lower this cost.
+
+        The size stops falling there, in a corner that interpolation would round off.
+        """
+        return {
+            np.rint((before + after) / 2)
+            for before, after in pairwise(known)
+            if self._sizes[before][0] > 1 >= self._sizes[after][0]
+            and after - before > 1
+            and _TOLERANCE * self._scheme.cost(before + 1, np.array(1.0)) < cost
+        }
 
     def _knots_around(self, burn_in: float) -> set[float]:
         nearest = int(np.abs(self._knots - burn_in).argmin())

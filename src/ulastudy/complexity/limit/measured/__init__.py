@@ -2,6 +2,6 @@
 
 from ulastudy.complexity.limit.measured.ingredients import MeasuredIngredients
 from ulastudy.complexity.limit.measured.measurement import measure
-from ulastudy.complexity.limit.measured.sizing import DEFAULT_WORK, Forecast, forecast
+from ulastudy.complexity.limit.measured.sizing import DEFAULT_WORK, Expense, forecast
 
-__all__ = ["DEFAULT_WORK", "Forecast", "MeasuredIngredients", "forecast", "measure"]
+__all__ = ["DEFAULT_WORK", "Expense", "MeasuredIngredients", "forecast", "measure"]

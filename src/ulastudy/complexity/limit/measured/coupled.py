@@ -38,6 +38,7 @@ class CoupledChains:
         start = (normals * np.sqrt(self.frame.variances)) @ self.frame.axes.T
         self.positions: list[Array] = [start.astype(dtype) for _ in step_sizes]
         self._signs = np.ones((1, 1, 1), dtype)
+        self.gradients = 0  # taken so far
 
     def warm_up(self) -> None:
         """Run until the chains are stationary."""
@@ -51,6 +52,11 @@ class CoupledChains:
             for old, new in zip(self.positions, positions, strict=True)
         ]
 
+    def drop_copies(self) -> None:
+        """Keep only the first copy."""
+        self._signs = self._signs[:1]
+        self.positions = [position[:1] for position in self.positions]
+
     def advance(self, steps: int) -> None:
         """Take `steps` of the largest steps. A chain that diverges is left as it is."""
         levels = len(self.step_sizes)
@@ -58,7 +64,9 @@ class CoupledChains:
             for _ in range(steps):
                 self._step(levels - 1)
         copies, width, _ = self.positions[0].shape
-        self._progress(steps * copies * width * (2**levels - 1))
+        gradients = steps * copies * width * (2**levels - 1)
+        self.gradients += gradients
+        self._progress(gradients)
 
     def _step(self, level: int) -> Array:
         """Take one step at this level, on the noise of two at the level below. Return the noise."""

@@ -1,7 +1,7 @@
 """Laws at any step size, built from one measurement."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,18 +10,20 @@ from scipy.interpolate import CubicSpline
 
 from ulastudy.common.arrays import Array, operator_norm, outer
 from ulastudy.common.status import Status
-from ulastudy.complexity.limit.law import Law, affordable_draws
+from ulastudy.complexity.limit.demand import log_demands
+from ulastudy.complexity.limit.law import FEW_RESAMPLES, Law, affordable_draws
 from ulastudy.complexity.limit.measured.discretisation import Discretisation
 from ulastudy.complexity.limit.measured.fluctuation import Fluctuation
 from ulastudy.complexity.limit.measured.frame import unpack
-from ulastudy.complexity.limit.measured.sizing import GROUPS, RESAMPLES
-from ulastudy.complexity.limit.measured.start_up import StartUp, decay_per_step
+from ulastudy.complexity.limit.measured.sizing import GROUPS
+from ulastudy.complexity.limit.measured.start_up import StartUpBias, decay_per_step, largest_to_come
 from ulastudy.sampling.noise import Stream
 
 _WINDOW_NODES = 128  # over the whole start-up, the midpoint rule then errs by about 0.2%
-# Noise inflates a norm, which resampling cannot undo. It adds to the fluctuation in quadrature, so
-# at this share of ε it moves a burn-in by 1% or 2%.
-_MOST_NOISE = 0.3
+# Every larger m must succeed, so a chance rise of the measured bias at any later time raises the
+# cost, and resamples share that rise. They cover it only while noise changes a size this little.
+_MOST_SWAY = 0.1
+_SWAY_DRAWS, _SWAY_QUANTILE = 128, 0.9  # a rough size will do, at a usual δ
 _MOST_LEFT_OVER = 0.02  # the share of ε that the start-up bias may keep when its record ends
 
 
@@ -29,7 +31,7 @@ class _Sample(NamedTuple):
     """The three ingredients, from the groups of chains under one set of weights."""
 
     discretisation: Discretisation
-    start_up: StartUp
+    start_up: StartUpBias
     fluctuation: Fluctuation
 
 
@@ -64,14 +66,14 @@ class MeasuredIngredients:
         def sample(weights: Array, doubt: float) -> _Sample:
             return _Sample(
                 Discretisation(measurement, weights, doubt),
-                StartUp(measurement, weights),
+                StartUpBias(measurement, weights),
                 Fluctuation(measurement, weights, normals),
             )
 
         equal = np.full(GROUPS, 1 / GROUPS)
         return [sample(equal, doubt=0)] + [
             sample(generator.multinomial(GROUPS, equal) / GROUPS, generator.standard_normal())
-            for _ in range(RESAMPLES)
+            for _ in range(FEW_RESAMPLES)
         ]
 
 
@@ -116,21 +118,36 @@ class _MeasuredLaw(Law):
         status = super().obstacle(epsilon)
         if status is not Status.OK or not self._resamples:
             return status
-        norms, noise = self._norms_and_noise
+        norms = operator_norm(self._units * unpack(self._covariances))
         if norms[-1] > _MOST_LEFT_OVER * epsilon:
             return Status.LAW_NOISY
         # While the start-up bias exceeds ε, no burn-in succeeds whatever the noise.
-        settled = np.maximum.accumulate(norms[::-1])[::-1] <= epsilon
-        return Status.LAW_NOISY if noise[settled].max() > _MOST_NOISE * epsilon else Status.OK
+        # An optimum comes later still, when about half of ε is left for the fluctuation.
+        first = np.flatnonzero((largest_to_come(norms) <= epsilon) & (norms <= epsilon / 2))[0]
+        noisiest = int(first + self._noise[first:].argmax())
+        return Status.LAW_NOISY if self._sway(epsilon, noisiest) > _MOST_SWAY else Status.OK
+
+    def _errors(self, time: int | slice) -> Iterator[Array]:
+        """How each resample's two biases together differ from these, at recorded times."""
+        for each in self._resamples:
+            start_up = self._units * unpack(each._covariances[time] - self._covariances[time])
+            yield start_up + (each.discretisation_bias - self.discretisation_bias)
 
     @cached_property
-    def _norms_and_noise(self) -> tuple[Array, Array]:
-        """At each recorded time, the start-up bias's norm and the typical error of both biases."""
-        errors = [
-            operator_norm(
-                self._units * unpack(each._covariances - self._covariances)
-                + (each.discretisation_bias - self.discretisation_bias)
-            )
-            for each in self._resamples
-        ]
-        return operator_norm(self._units * unpack(self._covariances)), np.mean(errors, axis=0)
+    def _noise(self) -> Array:
+        """The typical norm of those errors at each recorded time."""
+        return np.asarray(np.mean([operator_norm(each) for each in self._errors(slice(None))], 0))
+
+    def _sway(self, epsilon: float, time: int) -> float:
+        """By how much the errors at this time typically change the log size of settled chains.
+
+        Their norm cannot tell: one of 0.3ε doubles a size where a few directions decide it, and
+        hardly moves it where many do.
+        """
+        log_sizes = []
+        for error in (np.zeros_like(self._units), *self._errors(time)):
+            demands = log_demands(self, epsilon, self.horizon, 1.0, _SWAY_DRAWS, error)
+            if np.isinf(demands).any():
+                return math.inf
+            log_sizes.append(np.quantile(demands, _SWAY_QUANTILE))
+        return float(np.sqrt(np.mean(np.subtract(log_sizes[1:], log_sizes[0]) ** 2)))

@@ -38,12 +38,13 @@ def measure(
             sizing = Sizing(dynamics, reference, relaxation_time).within(work)
         if sizing.obstacle(work) is not Status.OK:
             return {"status": np.array(sizing.obstacle(work).name)}
+        spare = sizing.spare_gradients(work)
         return {
             "status": np.array(Status.OK.name),
             "variances": Frame.of(reference.covariance).variances,
             "step_pair": np.array(sizing.step_pair),
             **measure_discretisation(sizing, stream.child("discretisation"), progress),
-            **measure_start_up(sizing, stream.child("start-up"), progress),
+            **measure_start_up(sizing, spare, stream.child("start-up"), progress),
             **measure_fluctuation(sizing, stream.child("fluctuation"), progress),
         }
     except DivergenceError:

@@ -11,13 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ulastudy.common.status import Status
-from ulastudy.complexity.limit.law import affordable_draws
+from ulastudy.complexity.limit.law import FEW_RESAMPLES, affordable_draws
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.targets.base import Reference
 
 DEFAULT_WORK = 5e10  # in the unit of `Target.gradient_cost`: under a minute on one core
 GROUPS = 32  # of independent chains, which resamples draw with replacement
-RESAMPLES = 16  # as many as `Law.resamples` asks for
 
 # The largest step size. The law needs ε ≤ 0.05‖Cov‖ and a bias of about η/2 below ε, and ULA
 # is unstable from 2/curvature on.
@@ -40,19 +39,23 @@ _DISCRETISATION_CHAINS = 4096
 _START_UP_CHAINS = 16_384
 _BLOCKS = 49_152
 _LEAST_EFFORT = 1 / 24
+# Further rounds of the start-up stop at this share of the work limit. They only refine a usable
+# measurement, so a small target should not wait for them as long as the largest may take.
+_REFINING_SHARE = 0.4
 
 _POOL_NUMBERS = 2**20  # in each stored pool, unless that leaves it too few members
 _FEWEST_MEMBERS, _MOST_MEMBERS = 1024, 8192
 _MOST_MEMORY = 7e8  # bytes, which keeps the whole process under 1 GB
 
 
-class Forecast(NamedTuple):
+class Expense(NamedTuple):
     """What a measurement takes. It may run only if `status` is OK."""
 
     status: Status
     gradients: float
     work: float  # gradients × d × the target's `gradient_cost`, and the sums over them
     memory: float  # bytes at the peak, while measuring or while solving
+    spare_gradients: float  # about the most that further rounds of the start-up may add
 
 
 @dataclass(frozen=True)
@@ -142,12 +145,17 @@ class Sizing:
         populations = 40 * self.start_up_chains * self.dynamics.target.d / self._entries
         measuring = max(28 * self.members, populations + curves)
         draws = affordable_draws(self.dynamics.target.d)
-        solving = (RESAMPLES + 6) * draws + 2 * curves + 8 * self.members
+        solving = (FEW_RESAMPLES + 6) * draws + 2 * curves + 8 * self.members
         return 4 * self._entries * (stored + max(measuring, solving))
 
     def within(self, work: float) -> "Sizing":
         """With the most chains that fit in `work`, or else the fewest that are of use."""
         return replace(self, effort=float(np.clip(work / self.work, _LEAST_EFFORT, 1)))
+
+    def spare_gradients(self, work: float) -> float:
+        """How many gradients further rounds of the start-up may take."""
+        target = self.dynamics.target
+        return max(0, _REFINING_SHARE * work - self.work) / (target.d * target.gradient_cost)
 
     def obstacle(self, work: float) -> Status:
         """What rules the measurement out, if anything does."""
@@ -160,10 +168,14 @@ class Sizing:
         return Status.OK
 
 
-def forecast(dynamics: Dynamics, reference: Reference, work: float = DEFAULT_WORK) -> Forecast:
-    """What `measure` will take, supposing a relaxation time of ‖Cov π‖. It runs no chain."""
+def forecast(dynamics: Dynamics, reference: Reference, work: float = DEFAULT_WORK) -> Expense:
+    """What `measure` will take, supposing a relaxation time of ‖Cov π‖. It runs no chain.
+
+    Further rounds of the start-up are counted apart: only the chains can tell if any are needed.
+    """
     sizing = Sizing(dynamics, reference, reference.norm).within(work)
-    return Forecast(sizing.obstacle(work), sizing.gradients, sizing.work, sizing.memory)
+    spare = sizing.spare_gradients(work)
+    return Expense(sizing.obstacle(work), sizing.gradients, sizing.work, sizing.memory, spare)
 
 
 def _in_groups(chains: float) -> int:
