@@ -13,7 +13,7 @@ from ulastudy.common.arrays import Array, operator_norm
 from ulastudy.complexity.answer import RESAMPLES, spread_out
 from ulastudy.complexity.large_d.costs import least_costs
 from ulastudy.complexity.large_d.edge import Edges
-from ulastudy.complexity.large_d.law import FEW_RESAMPLES, BulkLaw
+from ulastudy.complexity.large_d.law import BULK_RESAMPLES, BulkLaw
 from ulastudy.complexity.limit.optimum import LAW_ERROR
 from ulastudy.sampling.noise import Stream
 
@@ -83,7 +83,7 @@ def _draws(d: int, delta: float) -> int:
 def _gap(laws: list[BulkLaw], edges: Edges, epsilon: float, delta: float, stream: Stream) -> Gap:
     law, noise = laws[0], stream.child("noise", laws[0].d)
     found = [least_costs(law, edges, epsilon, delta)]
-    for resampled in laws[1:] or [law] * FEW_RESAMPLES:
+    for resampled in laws[1:] or [law] * BULK_RESAMPLES:
         found.append(least_costs(resampled, edges.resample(noise.generator), epsilon, delta))
     draws = np.exp(spread_out(np.log(found), noise.generator))
 

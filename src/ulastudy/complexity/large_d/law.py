@@ -9,7 +9,7 @@ from ulastudy.common.arrays import Array, operator_norm
 from ulastudy.theory.gaussian import GaussianChain
 
 FADED = 0.005  # of ε: a start-up bias this small no longer moves the optimum
-FEW_RESAMPLES = 32  # that are solved in full; their spread then stands for that of many
+BULK_RESAMPLES = 32  # that are solved in full; their spread then stands for that of many
 _GAUSSIAN_TIMES = 100  # at which a Gaussian's start-up bias is tabulated
 
 

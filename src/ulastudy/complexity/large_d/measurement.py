@@ -20,7 +20,7 @@ from scipy.interpolate import make_interp_spline
 from scipy.linalg import block_diag
 
 from ulastudy.common.arrays import Array, operator_norm, outer
-from ulastudy.complexity.large_d.law import FADED, FEW_RESAMPLES, BulkLaw
+from ulastudy.complexity.large_d.law import BULK_RESAMPLES, FADED, BulkLaw
 from ulastudy.complexity.large_d.reduced import ReducedChain
 from ulastudy.sampling.noise import Stream
 
@@ -48,7 +48,7 @@ class Measurement:
 
     def laws(self, generator: np.random.Generator) -> list[BulkLaw]:
         """The measured law, then its bootstrap resamples."""
-        resampled = generator.multinomial(GROUPS, np.full(GROUPS, 1 / GROUPS), FEW_RESAMPLES)
+        resampled = generator.multinomial(GROUPS, np.full(GROUPS, 1 / GROUPS), BULK_RESAMPLES)
         return [self.law(counts) for counts in (np.ones(GROUPS), *resampled)]
 
     def law(self, counts: Array) -> BulkLaw:

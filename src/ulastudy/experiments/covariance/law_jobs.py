@@ -79,7 +79,8 @@ class Measurement(Job):
             if status is not Status.OK:
                 return {"status": status.name}
         dynamics, stream = self._dynamics(reference), self.subject.stream("measurement", start)
-        gradients = measured.forecast(dynamics, reference, self.work).gradients
+        expected = measured.forecast(dynamics, reference, self.work)
+        gradients = expected.gradients + expected.spare_gradients
         with progress_bar(f"{self.label}, limit law", gradients) as progress:
             return measured.measure(dynamics, reference, stream, self.work, progress)
 
