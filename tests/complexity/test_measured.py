@@ -397,7 +397,7 @@ def test_a_posterior_reaches_epsilon_as_often_as_the_law_says(tmp_path, scheme):
     epsilon = share * reference.norm
     law = ingredients(dynamics, reference, effort=1).law(epsilon / 2)
     best = optimum(law, scheme, epsilon, DELTA, seed=0)
-    length = int(scheme.length(best.size))
+    length = 1 if scheme == Parallel() else int(best.size)
     n_chains = round(best.cost[0] / (best.burn_in + length))
     dynamics = replace(dynamics, step_size=epsilon / 2)
     errors = simulated_errors(dynamics, reference, n_chains, int(best.burn_in), length, replicates)
