@@ -27,7 +27,9 @@ def study_document():
             files.insert(0, Path(from_command))
         return read_document(files or [DEFAULT_STUDY], settings.config_args)
     if workflow.modifier.path_modifier.prefix:
-        raise InputError("The ulastudy module writes to results/<name>/; remove its `prefix`.")
+        raise InputError(
+            "The ulastudy module writes to results/<name>/; remove its `prefix`."
+        )
     if not files:
         return untraced(config)
     as_read = ConfigSettings(settings.config, files).overwrite_config
