@@ -9,10 +9,10 @@ from ulastudy.common.errors import InputError
 
 Gradient = Callable[[Array], Array]
 
-_NEWTON_STEPS = 300  # generous, since damped steps from a distant start gain little each
+NEWTON_STEPS = 300  # generous, since damped steps from a distant start gain little each
 _HALVINGS = 60  # of one Newton step, after which it is lost in rounding
-_ARRIVED = 1e-14  # a squared distance to the mode, in standard deviations, that no study can see
-_OVERSHOOT = 0.01  # of the slope at a step's start; without it, rounding would halve exact steps
+ARRIVED = 1e-14  # a squared distance to the mode, in standard deviations, that no study can see
+OVERSHOOT = 0.01  # of the slope at a step's start; without it, rounding would halve exact steps
 _POWER_STEPS = 30  # eigenvalues that these do not separate are nearly equal anyway
 
 
@@ -26,8 +26,8 @@ def difference_step(beta: float, magnitude: float = 0.0) -> float:
     return float(max(1e-3 * beta**-0.5, 1e-11 * magnitude))
 
 
-def hessian(gradient: Gradient, x: Array, step: float) -> Array:
-    """Central differences of the gradient at one point, made symmetric."""
+def hessian(gradient: Gradient, x: Array, step: float | Array) -> Array:
+    """Central differences of the gradient at one point, made symmetric. Steps may be by axis."""
     above, below = x + step * np.eye(len(x)), x - step * np.eye(len(x))
     rows = (gradient(above) - gradient(below)) / np.diag(above - below)[:, None]
     return np.asarray((rows + rows.T) / 2)
@@ -55,14 +55,14 @@ def find_mode(gradient: Gradient, x: Array, alpha: float, beta: float) -> Array:
     its differences to mean anything.
     """
     with np.errstate(all="ignore"):  # a step that overflows is halved
-        for _ in range(_NEWTON_STEPS):
+        for _ in range(NEWTON_STEPS):
             slope = gradient(x)
             move = _newton_move(gradient, x, slope, alpha, beta)
             decrement = -slope @ move  # the squared distance to the mode, in standard deviations
-            if decrement < _ARRIVED or np.all(np.abs(move) <= 4 * np.spacing(np.abs(x))):
+            if decrement < ARRIVED or np.all(np.abs(move) <= 4 * np.spacing(np.abs(x))):
                 return np.asarray(x + move)
             x = x + _damped(gradient, x, slope, move)
-    raise _no_mode(f"after {_NEWTON_STEPS} steps the gradient is still {show(gradient(x))}", x)
+    raise _no_mode(f"after {NEWTON_STEPS} steps the gradient is still {show(gradient(x))}", x)
 
 
 def _newton_move(gradient: Gradient, x: Array, slope: Array, alpha: float, beta: float) -> Array:
@@ -79,7 +79,7 @@ def _newton_move(gradient: Gradient, x: Array, slope: Array, alpha: float, beta:
 def _damped(gradient: Gradient, x: Array, slope: Array, move: Array) -> Array:
     """The move, halved until it hardly overshoots the minimum along its line."""
     for _ in range(_HALVINGS):
-        if -np.inf < gradient(x + move) @ move <= -_OVERSHOOT * slope @ move:
+        if -np.inf < gradient(x + move) @ move <= -OVERSHOOT * slope @ move:
             return move
         move = move / 2
     raise _no_mode("no step from there leads downhill", x)

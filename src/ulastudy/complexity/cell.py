@@ -93,4 +93,5 @@ def paper_setting(dynamics: Dynamics) -> Setting:
     """The quantities in Paper A's hypotheses."""
     target, lsi = dynamics.target, float(dynamics.spike @ dynamics.spike)
     moment, exact = float(dynamics.offset @ dynamics.offset) + lsi, dynamics.family.exact_gradient
-    return Setting(target.alpha, target.beta, target.d, dynamics.step_size, moment, lsi, exact)
+    constants = target.alpha, target.beta, target.d, dynamics.step_size
+    return Setting(*constants, moment, lsi, exact, target.curvature_is_promised)

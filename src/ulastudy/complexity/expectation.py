@@ -91,6 +91,7 @@ def _gaussian_chain(cell: Cell, step_size: float, variances: Array) -> GaussianC
     precisions, widest = np.sort(1 / variances), np.eye(1, target.d)[0]
     if step_size * precisions[-1] >= 2:
         return None
-    distance = math.hypot(*family.start.offset) if isinstance(family.start, Offset) else 0
+    start = family.start
+    distance = math.hypot(*start.in_frame_of(target)) if isinstance(start, Offset) else 0
     spike = math.sqrt(target.d / target.alpha) if family.start == "spiked" else 0
     return GaussianChain(precisions, step_size, distance * widest, spike * widest, family.sigma**2)

@@ -28,7 +28,9 @@ def step_sizes(cell: Cell, covariance_norm: float, curvature: float) -> Iterator
     elif not cell.eta_ratio:
         yield StepSize(recipe_step_size(target.alpha, target.beta, target.d, epsilon), "paper")
     else:
-        cap = _CAP / (curvature if is_loose(target.beta, curvature) else target.beta)
+        # π's draws may meet more curvature than a β that was only measured.
+        stiffest = curvature if is_loose(target.beta, curvature) else max(target.beta, curvature)
+        cap = _CAP / stiffest
         wanted = cell.eta_ratio * epsilon
         # Rounded, so that cells whose references differ in the last digit share a coordinate.
         first = float(f"{min(wanted, cap):.10g}")

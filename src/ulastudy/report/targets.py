@@ -29,10 +29,15 @@ def target_dataset(job: ReferenceJob, store: Store) -> xr.Dataset:
     variables = {
         "mode": ("row", target.mode),
         "covariance": (("row", "col"), target.covariance_for_user(reference.covariance)),
-        "covariance_error": reference.error,
+        "covariance_error": target.error_for_user(reference.error),
         "alpha": target.alpha,
         "beta": target.beta,
         "curvature_met": reference.curvature,
     }
-    notes = {"target": job.subject.name, "reference_method": reference.method}
+    notes = {
+        "target": job.subject.name,
+        "reference_method": reference.method,
+        "curvature": "promised" if target.curvature_is_promised else "measured",
+        "curvature_coordinates": "preconditioned" if job.subject.family.precondition else "own",
+    }
     return described(xr.Dataset(variables, attrs=notes), _VARIABLES)

@@ -37,10 +37,8 @@ class Dynamics:
         start = self.family.start
         if not isinstance(start, Offset):
             return np.zeros(self.target.d)
-        if len(start.offset) < self.target.d:
-            return start.offset[0] * self.direction
-        basis = self.target.basis
-        return np.array(start.offset) if basis is None else basis.T @ start.offset
+        offset = start.in_frame_of(self.target)
+        return offset if len(offset) == self.target.d else offset[0] * self.direction
 
     @cached_property
     def spike(self) -> Array:

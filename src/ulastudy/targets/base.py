@@ -11,8 +11,9 @@ import numpy as np
 from pydantic import Discriminator, Field, PrivateAttr, Tag, model_validator
 
 from ulastudy.common.arrays import Array, operator_norm
-from ulastudy.common.calculus import Gradient
+from ulastudy.common.calculus import Gradient, difference_step, inverse_hessian
 from ulastudy.common.settings import AnyCase, NonNegative, Number, OneOrMore, Positive, Settings
+from ulastudy.targets.curvature import Landscape
 
 if TYPE_CHECKING:
     from ulastudy.targets.user_code.fingerprint import Fingerprint
@@ -25,7 +26,7 @@ class Reference:
     covariance: Array
     error: float  # of the covariance, in operator norm
     method: str
-    curvature: float  # the largest that π's draws meet; at most β
+    curvature: float  # the largest that π's draws meet; at most a promised β
 
     @cached_property
     def norm(self) -> float:
@@ -33,7 +34,7 @@ class Reference:
 
 
 class Target(ABC):
-    """A density π ∝ exp(−f) on ℝᵈ, with αI ⪯ ∇²f ⪯ βI.
+    """A density π ∝ exp(−f) on ℝᵈ, with αI ⪯ ∇²f ⪯ βI if `curvature_is_promised`.
 
     `potential` and `gradient` take points of shape (..., d) in the working frame: measured from the
     mode, so that a far-off mode costs no precision, and along the columns of `basis`.
@@ -42,6 +43,7 @@ class Target(ABC):
     d: int
     alpha: float
     beta: float
+    curvature_is_promised: bool = True  # or else α and β were measured, and bound nothing
     single_precision = True  # whether the gradient may be evaluated in float32
     gradient_cost = 1.0  # time per coordinate, relative to a Gaussian's whole step
     supplied_covariance: Array | None = None  # Cov(π), if the user states it beside f
@@ -63,7 +65,10 @@ class Target(ABC):
 
     @property
     def basis(self) -> Array | None:
-        """The working frame's axes in the user's coordinates, if they differ."""
+        """The working frame's axes in the user's coordinates, if they differ.
+
+        They are orthonormal unless the target is preconditioned.
+        """
         return None
 
     @property
@@ -78,6 +83,38 @@ class Target(ABC):
     def covariance_for_user(self, covariance: Array) -> Array:
         basis = self.basis
         return covariance if basis is None else np.asarray(basis @ covariance @ basis.T)
+
+    def error_for_user(self, error: float) -> float:
+        """A bound on a covariance's error in the user's coordinates, from one in the frame."""
+        return error
+
+    def offset_from_user(self, offset: Array) -> Array:
+        """x − x*, from the user's coordinates to the working frame."""
+        return offset if self.basis is None else np.asarray(self.basis.T @ offset)
+
+    @property
+    def original(self) -> "Target":
+        """The target as its family built it, before any preconditioning."""
+        return self
+
+    @property
+    def axis_curvatures(self) -> Array | None:
+        """The Hessian at the mode, if it is known to be diagonal. One number may stand for all."""
+        return self.precisions
+
+    @property
+    def hessian_bound(self) -> Array | None:
+        """A matrix that bounds ∇²f from above, if one is known that is tighter than βI."""
+        return None
+
+    @property
+    def difference_step(self) -> float:
+        """For second derivatives near the mode."""
+        return difference_step(self.beta, float(np.abs(self.mode).max()))
+
+    def laplace_covariance(self) -> Array:
+        """The inverse Hessian at the mode: a first guess, never a reference."""
+        return inverse_hessian(self.gradient, np.zeros(self.d), self.alpha, self.difference_step)
 
     @property
     def divergent_step(self) -> float:
@@ -110,11 +147,12 @@ class Target(ABC):
         """Cov(π) in the working frame, if it can be had without sampling."""
         return None
 
-    def probe(self, points: Array) -> tuple[Array, Array]:
-        """f and ∇f at rows of points, some so far out that an overflow there is no fault."""
-        return self.potential(points), self.gradient(points)
+    @property
+    def landscape(self) -> Landscape:
+        """f and ∇f for points so far out that an overflow there is no fault."""
+        return Landscape(self.potential, self.gradient)
 
-    def gradient_for_chains(self, step_size: float) -> Gradient:
+    def gradient_for_chains(self, step_size: float, is_stable: bool) -> Gradient:
         """A target that watches its values can tell its own faults from a chain's divergence."""
         return self.gradient
 
@@ -124,6 +162,11 @@ class Offset(Settings):
 
     offset: Annotated[tuple[Number, ...], OneOrMore, Field(min_length=1)]
     """A distance along the top eigenvector of Cov(π), or all d coordinates of x₀ − x*."""
+
+    def in_frame_of(self, target: Target) -> Array:
+        """The one distance, or the d coordinates in the target's working frame."""
+        offset = np.array(self.offset)
+        return target.offset_from_user(offset) if 1 < len(offset) == target.d else offset
 
 
 def _kind_of_start(start: object) -> str | None:
@@ -147,7 +190,7 @@ Start = Annotated[
 class _Built:
     """The targets of a family and of its copies, which differ only in how their chains run."""
 
-    targets: dict[int | None, Target] = field(default_factory=dict, compare=False)
+    targets: dict[tuple[int | None, bool], Target] = field(default_factory=dict, compare=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A user's functions cannot be pickled, so another process starts empty."""
@@ -165,6 +208,8 @@ class Family(Settings, ABC):
     """The law of that noise; `bounded` is ±sigma with equal probability."""
     tolerance: Annotated[Positive, Field(le=0.1)] = 0.003
     """Error allowed in a sampled reference covariance, relative to its norm."""
+    precondition: bool = False
+    """Run chains and measure errors where the Hessian at the mode is the identity."""
 
     # The keys that shape the chains but leave π and its reference alone.
     CHAIN_KEYS: ClassVar[set[str]] = {"start", "sigma", "noise", "minibatch"}
@@ -176,10 +221,13 @@ class Family(Settings, ABC):
         """The target in dimension d, which a family of fixed dimension ignores."""
 
     def target(self, d: int) -> Target:
-        """Like `build`, but only once, since building may read a large file."""
-        slot = None if self.fixed_dimension else d
+        """`build`, preconditioned if asked for. Only once, since building may read a large file."""
+        from ulastudy.targets.preconditioned import Preconditioned  # which builds on this module
+
+        slot = None if self.fixed_dimension else d, self.precondition
         if slot not in self._built.targets:
-            self._built.targets[slot] = self.build(d)
+            built = self.build(d)
+            self._built.targets[slot] = Preconditioned(built) if self.precondition else built
         return self._built.targets[slot]
 
     @property
@@ -215,7 +263,8 @@ class Family(Settings, ABC):
         self, target: Target, step_size: float, generator: np.random.Generator
     ) -> Gradient:
         """The gradient as the chains evaluate it, before the noise `sigma` is added."""
-        return target.gradient_for_chains(step_size)
+        is_stable = target.curvature_is_promised and step_size * target.beta < 2
+        return target.gradient_for_chains(step_size, is_stable)
 
     def variance_proxy(self, target: Target) -> float:
         """σ² of Paper B's (6.2), for all the gradient noise together."""
@@ -237,9 +286,13 @@ class CurvatureRange(Family):
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
-        if self.beta < self.alpha:
-            raise ValueError(
-                f"beta = {self.beta:g} is below alpha = {self.alpha:g}; "
-                "beta is the greatest curvature, so raise it or swap the two"
-            )
+        require_ordered(self.alpha, self.beta)
         return self
+
+
+def require_ordered(alpha: float, beta: float) -> None:
+    if beta < alpha:
+        raise ValueError(
+            f"beta = {beta:g} is below alpha = {alpha:g}; "
+            "beta is the greatest curvature, so raise it or swap the two"
+        )

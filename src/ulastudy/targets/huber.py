@@ -28,6 +28,10 @@ class HuberTarget(Target):
     def variance_bound(self) -> float:
         return (self.d + 1) / self.beta**2 + 1 / self.beta
 
+    @property
+    def axis_curvatures(self) -> Array:
+        return np.array([self.beta])
+
     def potential(self, x: Array) -> Array:
         return self.beta * _huber(np.linalg.norm(x, axis=-1))
 

@@ -1,22 +1,32 @@
 """Bayesian logistic regression on the user's data."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, NamedTuple, cast
 
 import numpy as np
 
-from ulastudy.common.arrays import Array
+from ulastudy.common.arrays import Array, operator_norm
 from ulastudy.common.calculus import Gradient, find_mode
 from ulastudy.common.settings import Count, File, OneOrMore, Positive
 from ulastudy.targets.base import Family, Target
+from ulastudy.targets.preconditioned import Preconditioned
 from ulastudy.targets.readers.labelled_data import read_labelled_data
 from ulastudy.targets.readers.standardising import standardised
-from ulastudy.targets.references.sampled import laplace_spread
+from ulastudy.targets.stretches import Stretch
 
 _TILE = 2**17  # numbers in the chains × rows intermediate, which should stay in cache
-_FEWEST_POINTS = 16  # in a tile, which must repay reading all the rows
+_BLOCK_ROWS = 1024  # of the data at a time, which stay in cache while a tile's points meet them
+_FEWEST_POINTS = 16  # in a tile, which must repay reading its rows
 _VECTOR = 8  # numbers; BLAS is faster on rows that are whole vectors
+
+
+class _Block(NamedTuple):
+    """Some rows h_i, laid out for each of the gradient's two products."""
+
+    forward: Array  # (d + 1, rows); the last row holds h_i·x*, for a coordinate that is always 1
+    backward: Array  # (rows, d), padded to whole vectors
 
 
 class LogisticTarget(Target):
@@ -28,14 +38,19 @@ class LogisticTarget(Target):
     def __init__(self, signed_rows: Array, prior_sd: float, names: list[str]) -> None:
         rows, self.d = signed_rows.shape
         self._names = names
-        self._halves = signed_rows / 2
+        self._padded = np.pad(signed_rows, [(0, 0), (0, -self.d % _VECTOR)])
+        self._padded /= 2
+        self._halves = self._padded[:, : self.d]
+        self._total = self._halves.sum(axis=0)
         self.alpha = prior_sd**-2
-        self.beta = self.alpha + float(np.linalg.norm(self._halves, 2)) ** 2
+        self._hessian_bound = self.alpha * np.eye(self.d) + self._halves.T @ self._halves
+        self.beta = float(operator_norm(self._hessian_bound))
         self.gradient_cost = 1 + rows * (0.03 + 0.4 / self.d)  # per row, two products and a tanh
+        # Rounding in the sum over rows, times a distance that the prior allows, must be tiny.
+        largest_sum = max(np.abs(column).sum() for column in self._halves.T)
+        self.single_precision = bool(largest_sum * prior_sd < 1e4)
         self._centre_on(np.zeros(self.d))
         self._centre_on(find_mode(self.gradient, np.zeros(self.d), self.alpha, self.beta))
-        # Rounding in the sum over rows, times a distance that the prior allows, must be tiny.
-        self.single_precision = bool(np.abs(self._halves).sum(axis=0).max() * prior_sd < 1e4)
 
     @property
     def names(self) -> list[str]:
@@ -43,22 +58,31 @@ class LogisticTarget(Target):
 
     def _centre_on(self, mode: Array) -> None:
         self._mode = mode
-        # A last row for a constant coordinate lets one product give the margins about the mode.
-        forward = np.vstack([self._halves.T, self._halves @ mode])
-        constant = self.alpha * mode - self._halves.sum(axis=0)
-        backward = np.pad(self._halves, [(0, 0), (0, -self.d % _VECTOR)])
-        self._terms = {
-            np.dtype(dtype): [a.astype(dtype, order="C") for a in (forward, backward, constant)]
-            for dtype in (np.float32, np.float64)
-        }
+        self._terms: dict[np.dtype[Any], tuple[list[_Block], Array]] = {}
+
+    def _terms_in(self, dtype: np.dtype[Any]) -> tuple[list[_Block], Array]:
+        """The blocks, and the gradient's constant term. Made on demand, since they are large."""
+        if dtype not in self._terms:
+            blocks = []
+            for start in range(0, len(self._padded), _BLOCK_ROWS):
+                backward = self._padded[start : start + _BLOCK_ROWS]
+                halves = backward[:, : self.d]
+                forward = np.vstack([halves.T, halves @ self._mode]).astype(dtype, order="C")
+                blocks.append(_Block(forward, np.ascontiguousarray(backward, dtype)))
+            self._terms[dtype] = blocks, (self.alpha * self._mode - self._total).astype(dtype)
+        return self._terms[dtype]
 
     @property
     def mode(self) -> Array:
         return self._mode
 
+    @property
+    def hessian_bound(self) -> Array:
+        return np.asarray(self._hessian_bound)
+
     @cached_property
     def spread(self) -> Array:
-        return laplace_spread(self)
+        return np.linalg.eigvalsh(self.laplace_covariance())
 
     def _tiles(self, x: Array, rows: int) -> list[Array]:
         """The points, each followed by a 1, in groups that meet `rows` rows at a time."""
@@ -67,27 +91,36 @@ class LogisticTarget(Target):
         size = max(_FEWEST_POINTS, _TILE // rows)
         return [points[start : start + size] for start in range(0, len(points), size)]
 
+    def _over_rows(self, term: Callable[[Array, _Block], Array], x: Array) -> Array:
+        """For each point, the sum over blocks of a term that may overwrite the products h_i·w."""
+        (first, *others), _ = self._terms_in(x.dtype)
+        sums = []
+        for tile in self._tiles(x, len(first.backward)):
+            total = term(tile @ first.forward, first)
+            for block in others:
+                total += term(tile @ block.forward, block)
+            sums.append(total)
+        return np.concatenate(sums)
+
     def potential(self, x: Array) -> Array:
-        forward, halves, _ = self._terms[x.dtype]
-        losses = []
-        for tile in self._tiles(x, len(halves)):
-            half = tile @ forward
-            size = np.abs(half)
-            losses.append(np.sum(size - half + np.log1p(np.exp(-2 * size)), axis=1))
-        prior = self.alpha * np.sum((x + self._mode) ** 2, axis=-1) / 2
-        return np.asarray(prior + np.concatenate(losses).reshape(x.shape[:-1]))
+        weights = x + self._mode
+        losses = self._over_rows(_even_losses, x).reshape(x.shape[:-1]) - weights @ self._total
+        return np.asarray(self.alpha * np.sum(weights**2, axis=-1) / 2 + losses)
 
     def gradient(self, x: Array) -> Array:
-        forward, halves, constant = self._terms[x.dtype]
-        sums = []
-        for tile in self._tiles(x, len(halves)):
-            half = tile @ forward
-            sums.append((np.tanh(half, out=half) @ halves)[:, : self.d])
-        return np.asarray(np.concatenate(sums).reshape(x.shape) + self.alpha * x + constant)
+        _, constant = self._terms_in(x.dtype)
+        pulls = self._over_rows(_pulls, x)[:, : self.d].reshape(x.shape)
+        return np.asarray(pulls + self.alpha * x + constant)
+
+    @cached_property
+    def _rows_by_dtype(self) -> dict[np.dtype[Any], Array]:
+        return {
+            np.dtype(each): self._padded.astype(each, copy=False) for each in (np.float32, float)
+        }
 
     def minibatch_gradient(self, x: Array, size: int, generator: np.random.Generator) -> Array:
         """An unbiased gradient from `size` rows, drawn with replacement for each point."""
-        _, halves, _ = self._terms[x.dtype]
+        halves = self._rows_by_dtype[x.dtype]
         sums = []
         weights = x + self._mode.astype(x.dtype)
         for tile in self._tiles(weights, size * self.d):
@@ -97,10 +130,25 @@ class LogisticTarget(Target):
         scale = len(halves) / size
         return np.asarray(self.alpha * weights + scale * np.concatenate(sums).reshape(x.shape))
 
-    def minibatch_proxy(self, size: int) -> float:
+    def minibatch_proxy(self, size: int, stretch: Stretch | None = None) -> float:
         """A variance proxy for every x, by Hoeffding's lemma: each term is within ±max|a_i|."""
-        longest = 2 * float(np.linalg.norm(self._halves, axis=1).max())
-        return (len(self._halves) * longest) ** 2 / size
+        halves = self._halves if stretch is None else stretch.slopes(self._halves)
+        longest = 2 * float(np.linalg.norm(halves, axis=1).max())
+        return (len(halves) * longest) ** 2 / size
+
+
+def _even_losses(products: Array, block: _Block) -> Array:
+    """log(1 + exp(−2u)) is −u + |u| + log(1 + exp(−2|u|)). This sums all but the linear term."""
+    sizes = np.abs(products, out=products)
+    total = sizes.sum(axis=1)
+    sizes *= -2
+    np.exp(sizes, out=sizes)
+    sizes += 1
+    return np.asarray(total + np.log(sizes, out=sizes).sum(axis=1))
+
+
+def _pulls(products: Array, block: _Block) -> Array:
+    return np.asarray(np.tanh(products, out=products) @ block.backward)
 
 
 class Logistic(Family):
@@ -137,14 +185,18 @@ class Logistic(Family):
     def gradient_estimate(
         self, target: Target, step_size: float, generator: np.random.Generator
     ) -> Gradient:
-        assert isinstance(target, LogisticTarget)
         if not self.minibatch:
             return target.gradient
-        return partial(target.minibatch_gradient, size=self.minibatch, generator=generator)
+        own = cast(LogisticTarget, target.original)
+        estimate = partial(own.minibatch_gradient, size=self.minibatch, generator=generator)
+        return target.transformed(estimate) if isinstance(target, Preconditioned) else estimate
 
     def variance_proxy(self, target: Target) -> float:
-        assert isinstance(target, LogisticTarget)
-        return self.sigma**2 + (target.minibatch_proxy(self.minibatch) if self.minibatch else 0)
+        if not self.minibatch:
+            return self.sigma**2
+        own = cast(LogisticTarget, target.original)
+        stretch = target.stretch if isinstance(target, Preconditioned) else None
+        return self.sigma**2 + own.minibatch_proxy(self.minibatch, stretch)
 
     def build(self, d: int | None = None) -> LogisticTarget:
         names, features, signs = read_labelled_data(
@@ -155,4 +207,5 @@ class Logistic(Family):
         if self.bias:
             features = np.column_stack([features, np.ones(len(features))])
             names = [*names, "(bias)"]
-        return LogisticTarget(signs[:, None] * features, self.prior_sd, names)
+        features *= signs[:, None]
+        return LogisticTarget(features, self.prior_sd, names)

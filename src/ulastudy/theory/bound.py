@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+ONLY_MEASURED = "needs promised α and β, but the curvature was only measured"
+
 
 class Bound(NamedTuple):
     """A number, or NaN with the hypothesis that fails."""

@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ulastudy.theory.bound import Bound, unmet
+from ulastudy.theory.bound import ONLY_MEASURED, Bound, unmet
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,13 @@ class Setting:
     start_moment: float = 0.0  # E|X₀ − x*|²
     start_lsi: float = 0.0  # κ₀, the log-Sobolev constant of X₀: 0 for a fixed point
     exact_gradient: bool = True
+    curvature_is_promised: bool = True
 
     @property
     def objection(self) -> str:
         """Why Assumption 1 or η < 1/β fails, if it does."""
         return unmet(
+            (self.curvature_is_promised, ONLY_MEASURED),
             (0 < self.alpha <= self.beta, "needs a strongly convex potential"),
             (0 < self.step_size * self.beta < 1, "needs η < 1/β"),
             (self.exact_gradient, "needs exact gradients"),

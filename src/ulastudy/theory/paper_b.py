@@ -14,7 +14,7 @@ from scipy.optimize import brentq
 from scipy.special import logsumexp, softmax
 
 from ulastudy.common.arrays import Array
-from ulastudy.theory.bound import Bound, unmet
+from ulastudy.theory.bound import ONLY_MEASURED, Bound, unmet
 
 
 def _log_series_terms(d: int, z: Array) -> Array:
@@ -60,10 +60,12 @@ class SubGaussian:
     d: int
     step_size: float
     proxy: float = 0.0
+    curvature_is_promised: bool = True
 
     @property
     def objection(self) -> str:
         return unmet(
+            (self.curvature_is_promised, ONLY_MEASURED),
             (self.least_curvature > 0, "needs a strongly convex potential"),
             (0 < self.step_size * self.greatest_curvature < 2, "needs η < 2/M (E10)"),
         )

@@ -19,8 +19,8 @@ def has_exact_ingredients(family: Family, target: Target) -> bool:
     factor = target.factor
     if factor is None or family.start == "spiked" or (family.sigma and family.noise != "gaussian"):
         return False
-    offset = family.start.offset if isinstance(family.start, Offset) else (0.0,)
-    depths = factor.potential(np.array(offset)[:, None]) - factor.potential(np.zeros(1))
+    offset = family.start.in_frame_of(target) if isinstance(family.start, Offset) else np.zeros(1)
+    depths = factor.potential(offset[:, None]) - factor.potential(np.zeros(1))
     return bool(depths.max() <= _DEEPEST_START) and fits_a_grid(factor)
 
 

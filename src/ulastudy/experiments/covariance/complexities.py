@@ -15,7 +15,7 @@ from ulastudy.datasets.tidy import Measured, Row, dataset_from
 from ulastudy.experiments.covariance.fits import Point, fit_dataset
 from ulastudy.experiments.covariance.results import CellResults
 from ulastudy.theory import paper_a
-from ulastudy.theory.bound import Bound
+from ulastudy.theory.bound import ONLY_MEASURED, Bound
 
 _DIMENSIONS = ["target", "d", "epsilon"]
 _CLEARLY_CHEAPER = 1.25  # a saving well beyond the error of the rough formula for costs
@@ -88,7 +88,10 @@ def read_cell(found: CellResults, typed: float) -> Reading:
         "replicates": found.cell.replicates if simulated else math.nan,
         "discretisation_bias": answer.bias,
         "m_plateau": answer.plateau,
-        "gap_predicted": paper_a.predicted_gap(target.alpha, target.d, epsilon),
+        "gap_predicted": Bound.unless(
+            "" if target.curvature_is_promised else ONLY_MEASURED,
+            paper_a.predicted_gap(target.alpha, target.d, epsilon),
+        ),
     }
     return Reading(facts | _prescribed(found, epsilon, answer.step_size.value), answer, by_law)
 
@@ -103,7 +106,9 @@ def _prescribed(found: CellResults, epsilon: float, step_size: float) -> Row:
         row["paper_objection"] = objection = own_objection or recipe.reason
         row[f"cost_{estimator}_paper"] = Bound.unless(objection, recipe.cost)
         row[f"recipe_{estimator}"] = Measured()
-        row[f"recipe_{estimator}_bound"] = Bound(math.nan, "no grid point follows the recipe")
+        row[f"recipe_{estimator}_bound"] = Bound(
+            math.nan, objection or "no grid point follows the recipe"
+        )
         if objection or step_size > recipe.step_size:
             continue
         # A smaller η needs proportionally more steps.

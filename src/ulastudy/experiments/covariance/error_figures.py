@@ -77,7 +77,7 @@ def _densest(grids: list[pd.DataFrame], size: float) -> pd.DataFrame:
 def _views(canvas: Canvas) -> Iterator[_View]:
     grids = {name: canvas.table("errors", f"error_{name}") for name in SIZE_NAME}
     cells = pd.concat(grid[["target", "d", "eta"]] for grid in grids.values()).drop_duplicates()
-    read = canvas.table("complexity", "gap_predicted").rename(columns={"eta_used": "eta"})
+    read = canvas.table("complexity", "epsilon_absolute").rename(columns={"eta_used": "eta"})
     if len(read):
         read = with_routes(read).query("route != 'limit'")  # which ran no grid
         cells = cells.merge(read, how="left")

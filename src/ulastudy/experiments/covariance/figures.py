@@ -97,7 +97,7 @@ def _note_slopes(canvas: Canvas, axes: Axes, view: _Slice) -> None:
 
 
 def gap(canvas: Canvas) -> Plate:
-    table = with_routes(canvas.table("complexity", "gap_predicted"))
+    table = with_routes(canvas.table("complexity", "epsilon_absolute"))
     if table.empty:
         return canvas.nothing(_NO_EPSILON)
     figure, panels = canvas.panels(2, aspect=0.8)
@@ -127,7 +127,7 @@ def gap(canvas: Canvas) -> Plate:
 
 
 def complexity(canvas: Canvas) -> Plate:
-    table = with_routes(canvas.table("complexity", "gap_predicted"))
+    table = with_routes(canvas.table("complexity", "epsilon_absolute"))
     if table.empty:
         return canvas.nothing(_NO_EPSILON)
     slices = _slices(canvas, table)

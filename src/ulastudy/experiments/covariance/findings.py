@@ -34,7 +34,9 @@ def _gaps(datasets: Datasets) -> Iterator[str]:
             own = rows[rows["route"] == route] if route == "simulation" else rows
             if len(own := own.dropna(subset=f"gap{suffix}")):
                 slopes = "".join(_slopes(fits.sel(target=[target], response=["gap"]), suffix))
-                ratio = f"the bounds' ratio: {span(own['gap_predicted'])}"
+                ratio = "Paper A's bounds do not apply"
+                if len(predicted := own["gap_predicted"].dropna()):
+                    ratio = f"the bounds' ratio: {span(predicted)}"
                 yield f"{target}, {ROUTE_NAMES[route]}: gap {_gap(own, suffix)} ({ratio}){slopes}."
     if cells["gap"].isna().all():
         yield "No cell gave a gap."

@@ -31,13 +31,19 @@ from ulastudy.experiments.settings import (
 from ulastudy.runner.job import Job
 from ulastudy.sampling.subject import Subject
 from ulastudy.targets.base import Family, Offset
-from ulastudy.theory.bound import unmet
+from ulastudy.theory.bound import ONLY_MEASURED, unmet
 
 LISTED_STEPS, PAPER_STEPS = "from a list", "as in Proposition 2"  # values of `eta_rule`
 _MOST_NAMED = 12  # cells in one line of `ulastudy check`
 _COARSE_EPSILON = 0.3  # of ‖Cov‖: above it, estimates from so few iterates are skewed
 _FARTHEST_SIMULATED = 1e6  # deviations, beyond which parallel chains lose their spread to rounding
 _FARTHEST_DRAWN = 1e60  # deviations, whose fourth power is still a float64
+
+
+def _distance(start: Offset, family: Family) -> float:
+    """In the coordinates in which the chains run."""
+    target = family.target(max(2, len(start.offset)))
+    return math.hypot(*start.in_frame_of(target))
 
 
 class CovarianceGrid(Settings):
@@ -94,8 +100,8 @@ class Protocol(TargetExperiment):
 
     def misfits(self, name: str, family: Family) -> Iterator[Problem]:
         yield from super().misfits(name, family)
-        farthest = self.farthest_start(family)
-        if isinstance(family.start, Offset) and math.hypot(*family.start.offset) > farthest:
+        start, farthest = family.start, self.farthest_start(family)
+        if isinstance(start, Offset) and _distance(start, family) > farthest:
             text = f"the offset is too far for float64; keep it within {farthest:.3g}"
             yield Problem(("targets", name, "start"), text)
 
@@ -200,6 +206,12 @@ class Covariance(Protocol):
         if not self.grid.epsilon and not self.grid.explicit:
             mend = "`auto` axes size themselves from it; add it, or give eta, m, n and N"
             yield Problem(self.place("epsilon"), f"missing; {mend}")
+
+    def misfits(self, name: str, family: Family) -> Iterator[Problem]:
+        yield from super().misfits(name, family)
+        if self.eta_rule == PAPER_STEPS and not family.example.curvature_is_promised:
+            mend = "give the target both `alpha` and `beta`, or use `eta: auto`"
+            yield Problem(self.place("eta"), f"on {name!r}, `paper` {ONLY_MEASURED}; {mend}")
 
     def cells(self, design: Design) -> list[Comparison]:
         return [

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -95,8 +96,9 @@ class _MeasuredCell:
         place = subject.name, subject.d, cell.eta, subject.family.sigma
         self.place = dict(zip(_CELL, place, strict=True))
         shared = target.beta, subject.d, cell.step_size, subject.family.variance_proxy(target)
+        self._theory: SubGaussian | SubExponential
         if target.alpha:
-            self._theory: SubGaussian | SubExponential = SubGaussian(target.alpha, *shared)
+            self._theory = SubGaussian(target.alpha, *shared, target.curvature_is_promised)
         else:
             slope, offset = target.linear_growth
             self._theory = SubExponential(slope, offset, *shared)
@@ -122,7 +124,8 @@ class _MeasuredCell:
         """The proof's own λ, or for a sub-Gaussian one over the root of its variance proxy."""
         theory = self._theory
         if isinstance(theory, SubGaussian):
-            return float(theory.variance_proxy() ** -0.5)
+            # A unit claims nothing, so a measured curvature will do.
+            return float(replace(theory, curvature_is_promised=True).variance_proxy() ** -0.5)
         return theory.weight or math.nan  # a target that states no growth has no λ
 
     def facts(self) -> Row:

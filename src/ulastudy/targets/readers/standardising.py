@@ -24,7 +24,10 @@ def standardised(features: Array, names: list[str], file: str) -> Array:
                 f"{file}, column {name!r} is constant, up to rounding, and cannot be standardised; "
                 "list it under `ignore`, or if it really varies, subtract the constant and rescale"
             )
-    return np.asarray((features - features.mean(axis=0)) / features.std(axis=0))
+    deviations = features.std(axis=0)
+    centred: Array = features - features.mean(axis=0)
+    centred /= deviations  # in place, since the data may fill much of the memory
+    return centred
 
 
 def _is_constant_to_rounding(values: Array) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ulastudy.common.arrays import Array, noise_floor, operator_norm, outer
-from ulastudy.common.calculus import difference_step, inverse_hessian, largest_curvature
+from ulastudy.common.calculus import largest_curvature
 from ulastudy.common.errors import InputError
 from ulastudy.targets.base import Reference, Target
 
@@ -31,16 +31,6 @@ class _Draws(NamedTuple):
     points: Array
     gradients: Array
     weights: Array
-
-
-def laplace_covariance(target: Target) -> Array:
-    """The inverse Hessian at the mode: a first guess, never a reference."""
-    step = difference_step(target.beta, float(np.abs(target.mode).max()))
-    return inverse_hessian(target.gradient, np.zeros(target.d), target.alpha, step)
-
-
-def laplace_spread(target: Target) -> Array:
-    return np.linalg.eigvalsh(laplace_covariance(target))
 
 
 def reference_covariance(target: Target, tolerance: float, rng: np.random.Generator) -> Reference:
@@ -90,9 +80,11 @@ def _sample(target: Target, tolerance: float, rng: np.random.Generator) -> Refer
             break
         rounds = min(most, math.ceil(rounds * min(_MOST_GROWTH, _MARGIN * excess**2)))
     met = rng.choice(trial.points, _CURVATURE_POINTS, p=trial.weights / trial.weights.sum())
-    step = difference_step(target.beta, float(np.abs(target.mode).max()))
-    curvature = largest_curvature(target.gradient, np.vstack([met, np.zeros(target.d)]), step)
-    return Reference(covariance, error, method, min(curvature, target.beta))
+    points = np.vstack([met, np.zeros(target.d)])
+    curvature = largest_curvature(target.gradient, points, target.difference_step)
+    if target.curvature_is_promised:
+        curvature = min(curvature, target.beta)
+    return Reference(covariance, error, method, curvature)
 
 
 def _estimates(source: Iterator[_Draws], rounds: int, control: Array) -> Array:
@@ -131,7 +123,7 @@ def _adapted_importance_sampler(
     target: Target, rng: np.random.Generator
 ) -> Iterator[_Draws] | None:
     """Move a Student t proposal from the Laplace approximation towards π's own moments."""
-    mean, covariance = np.zeros(target.d), laplace_covariance(target)
+    mean, covariance = np.zeros(target.d), target.laplace_covariance()
     for _ in range(_PROPOSAL_REFITS):
         source = _importance_sampler(target, mean, covariance, rng)
         points, _, weights = _gather(source, 8)
@@ -166,7 +158,7 @@ def _importance_sampler(
 
 def _metropolis_sampler(target: Target, rng: np.random.Generator) -> Iterator[_Draws]:
     """One chain per draw. The step and the preconditioner adapt, then stay fixed."""
-    factor: Array = np.linalg.cholesky(laplace_covariance(target))
+    factor: Array = np.linalg.cholesky(target.laplace_covariance())
     points = np.zeros((_DRAWS, target.d))
     potentials, gradients = np.array(target.potential(points)), np.array(target.gradient(points))
     step = 0.1 / target.d

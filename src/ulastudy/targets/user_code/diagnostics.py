@@ -1,13 +1,16 @@
 """Checks that a user's functions are what they claim to be."""
 
+import math
+
 import numpy as np
 
 from ulastudy.common.arrays import Array, top_direction
 from ulastudy.common.calculus import difference_step, hessian, show
 from ulastudy.common.errors import InputError
 from ulastudy.targets.base import Offset, Start, Target
-from ulastudy.targets.user_code.function import BATCH_HINT, UserFunction
+from ulastudy.targets.user_code.function import UserFunction
 
+_BATCH = 2, 3  # the shape of the points with which the functions are tried
 _REPEATS = 4  # calls at the same points, since two random minibatches may well coincide
 _REPEAT_TOLERANCE = 1e-9  # relative; a threaded sum may change the last bits between calls
 _ROUNDING = 1e-4  # relative; leaves room for float32 in the user's code
@@ -16,24 +19,33 @@ _CURVATURE_SLACK = 0.01  # relative, for the error of a Hessian from differences
 _SPIKE_REACH = 3  # standard deviations of a spiked start, which some of its chains will reach
 
 
+def check_shapes(potential: UserFunction, gradient: UserFunction, point: Array) -> None:
+    """With batches of two sizes, since a function of one point may take a size d for its axis."""
+    for function, tail in (potential, ()), (gradient, point.shape):
+        for batch in _BATCH, (math.prod(_BATCH),), ():
+            _call(function, np.tile(point, (*batch, 1)), tail)
+
+
 def check_calls(
-    potential: UserFunction, gradient: UserFunction, around: Array, beta: float
+    potential: UserFunction, gradient: UserFunction, around: Array, scales: Array
 ) -> None:
     """Both functions must treat each point of a batch on its own, and the same way each time."""
     d = len(around)
-    batch = around + np.random.default_rng(0).standard_normal((2, 3, d)) / beta**0.5
+    batch = around + np.random.default_rng(0).standard_normal((*_BATCH, d)) * scales
+    points = batch.reshape(-1, d)
     for function, tail in (potential, ()), (gradient, (d,)):
-        whole, row, single = (_call(function, x, tail) for x in (batch, batch[1], batch[1, 2]))
+        whole = _call(function, batch, tail)
         change = max(np.abs(function(batch) - whole).max() for _ in range(_REPEATS))
         if change > _REPEAT_TOLERANCE * np.abs(whole).max():
             raise InputError(
                 f"{function.name}(x) changes from call to call, so it defines another target "
                 "each time it runs; draw nothing inside it, and set `sigma` for noisy gradients"
             )
-        change = max(np.abs(value - single).max() for value in (whole[1, 2], row[2]))
-        if change > _ROUNDING * np.abs(single).max():
+        alone = np.array([_call(function, point, tail) for point in points])
+        together = np.array([whole.reshape(alone.shape), _call(function, points, tail)])
+        if (np.abs(together - alone) > _ROUNDING * np.abs(alone).max(axis=0)).any():
             raise InputError(
-                f"{function.name}(x) at one point depends on the rest of the batch; {BATCH_HINT}"
+                f"{function.name}(x) at one point depends on the rest of the batch; {function.hint}"
             )
 
 
@@ -44,7 +56,7 @@ def _call(function: UserFunction, x: Array, tail: tuple[int, ...]) -> Array:
     if values.shape != wanted or values.dtype.kind not in "fi":
         raise InputError(
             f"{function.name}(x) for x of shape {x.shape} returns {values.dtype} of shape "
-            f"{values.shape}, not an array of shape {wanted} of real numbers; {BATCH_HINT}"
+            f"{values.shape}, not an array of shape {wanted} of real numbers; {function.hint}"
         )
     failed = ~np.isfinite(values).reshape(*x.shape[:-1], -1).all(axis=-1)
     if failed.any():
@@ -56,11 +68,11 @@ def _call(function: UserFunction, x: Array, tail: tuple[int, ...]) -> Array:
 
 
 def check_gradient(
-    potential: UserFunction, gradient: UserFunction, around: Array, beta: float
+    potential: UserFunction, gradient: UserFunction, around: Array, scales: Array
 ) -> None:
     """Compare the gradient near a point with central differences of the potential."""
-    x = around + np.random.default_rng(1).standard_normal(len(around)) / beta**0.5
-    shifts = difference_step(beta, float(np.abs(x).max())) * np.eye(len(x))
+    x = around + np.random.default_rng(1).standard_normal(len(around)) * scales
+    shifts = np.diag(_difference_steps(x, scales))
     widths = np.diag((x + shifts) - (x - shifts))
     above, below = potential(x + shifts), potential(x - shifts)
     claimed = gradient(x)
@@ -71,10 +83,16 @@ def check_gradient(
     wrong = np.abs(measured - claimed) > _ROUNDING * np.abs(claimed) + change + rounding
     if wrong.any():
         j = int(np.argmax(wrong))
+        sign, owner = (-1, "the log density") if potential.negated else (1, "the potential")
         raise InputError(
-            f"gradient(x)[{j}] is {claimed[j]:.6g} at x = {show(x)}, but the potential's slope "
-            f"there is {measured[j]:.6g}; both must belong to f = −log density"
+            f"gradient(x)[{j}] is {sign * claimed[j]:.6g} at x = {show(x)}, but {owner}'s slope "
+            f"there is {sign * measured[j]:.6g}; give the gradient of {owner}, and mind that the "
+            "potential is minus the log density"
         )
+
+
+def _difference_steps(x: Array, scales: Array) -> Array:
+    return difference_step(1, float(np.abs(x / scales).max())) * scales
 
 
 def check_mode(target: Target, covariance: Array) -> None:
@@ -86,41 +104,44 @@ def check_mode(target: Target, covariance: Array) -> None:
         )
 
 
-def check_curvature(
-    potential: UserFunction, gradient: UserFunction, target: Target, covariance: Array
-) -> None:
-    """Check the gradient and the curvature at points spread like π and wider."""
+def scattered_points(target: Target, covariance: Array) -> Array:
+    """Points spread like π and wider, in the user's coordinates."""
     spreads = np.repeat([0, 0.3, 1, 3], [1, 4, 8, 4])[:, None]
     draws = np.random.default_rng(2).standard_normal((len(spreads), target.d))
     offsets = spreads * draws @ np.linalg.cholesky(covariance).T
     # The target itself refuses values that are not finite, unless they lie harmlessly far out.
     finite = np.isfinite(target.potential(offsets)) & np.isfinite(target.gradient(offsets)).all(1)
-    for x in target.mode + offsets[finite]:
-        check_gradient(potential, gradient, x, target.beta)
-        step = difference_step(target.beta, float(np.abs(x).max()))
-        curvatures = hessian(gradient, x, step)
-        if np.isfinite(curvatures).all():
-            _check_range(np.linalg.eigvalsh(curvatures), x, target)
+    return np.asarray(target.mode + offsets[finite])
 
 
-def _check_range(curvatures: Array, x: Array, target: Target) -> None:
-    least, greatest = curvatures.min(), curvatures.max()
+def check_curvature(
+    gradient: UserFunction, x: Array, scales: Array, alpha: float | None, beta: float | None
+) -> None:
+    """Whichever of the two bounds is promised must hold at x."""
+    if not (alpha or beta):
+        return
+    matrix = hessian(gradient, x, _difference_steps(x, scales))
+    if not np.isfinite(matrix).all():
+        return
+    least, greatest = np.linalg.eigvalsh(matrix)[[0, -1]]
     place = f"the curvature at x = {show(x)} is"
-    if greatest > (1 + _CURVATURE_SLACK) * target.beta:
-        raise InputError(f"{place} {greatest:.4g}, above beta = {target.beta:g}; raise beta")
-    if least <= 0:
+    if beta and greatest > (1 + _CURVATURE_SLACK) * beta:
+        raise InputError(f"{place} {greatest:.4g}, above beta = {beta:g}; raise beta, or remove it")
+    if alpha and least <= 0:
         raise InputError(
-            f"{place} {least:.4g}, so the potential is not strongly convex, as the study requires"
+            f"{place} {least:.4g}, so the potential is not strongly convex; remove `alpha`"
         )
-    if least < (1 - _CURVATURE_SLACK) * target.alpha:
-        raise InputError(f"{place} {least:.4g}, below alpha = {target.alpha:g}; lower alpha")
+    if alpha and least < (1 - _CURVATURE_SLACK) * alpha:
+        raise InputError(f"{place} {least:.4g}, below alpha = {alpha:g}; lower alpha, or remove it")
 
 
-def starting_points(start: Start, target: Target, covariance: Array) -> Array:
-    """Rows of the farthest points at which chains start, as far as `covariance` foretells them."""
-    top = top_direction(covariance)
+def starting_points(start: Start, target: Target) -> Array:
+    """Rows of x₀ − x* for the farthest starts, as far as the mode's Hessian foretells them."""
+    top = top_direction(target.laplace_covariance())
     if isinstance(start, Offset):
-        whole = len(start.offset) == target.d
-        return np.array([start.offset if whole else start.offset[0] * top])
-    reach = _SPIKE_REACH * (target.d / target.alpha) ** 0.5 if start == "spiked" else 0
-    return np.outer([-reach, reach], top)
+        offset = start.in_frame_of(target)
+        points = np.array([offset if len(offset) == target.d else offset[0] * top])
+    else:
+        reach = _SPIKE_REACH * (target.d / target.alpha) ** 0.5 if start == "spiked" else 0
+        points = np.outer([-reach, reach], top)
+    return np.asarray(target.points_for_user(points) - target.mode)

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from ulastudy.common.errors import InputError
+from ulastudy.targets.user_code.definition import DENSITY_KEYS
 
 
 def execute(file: Path) -> tuple[dict[str, Any], list[Path]]:
@@ -28,7 +29,7 @@ def execute(file: Path) -> tuple[dict[str, Any], list[Path]]:
         lines = [frame.lineno for frame in frames if frame.filename == str(file)]
         place = f"{file.name}, line {lines[-1]}" if lines else file.name
         raise InputError(f"{place} fails: {error!r}") from None
-    for name in "potential", "gradient":
+    for name in *DENSITY_KEYS, "gradient":
         if callable(defined.get(name)):
             defined[name] = home.around(defined[name])
     return defined, home.sources

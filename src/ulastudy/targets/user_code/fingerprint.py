@@ -8,7 +8,6 @@ import numpy as np
 
 from ulastudy.common.arrays import Array
 from ulastudy.targets.base import Target
-from ulastudy.targets.references.sampled import laplace_covariance
 
 _SPREADS = (0.3, 1, 3, 10, 100)  # of the probe points, in standard deviations
 _DIRECTIONS = 4  # at each spread
@@ -32,7 +31,8 @@ class Fingerprint:
 
     @classmethod
     def of(cls, target: Target) -> Self:
-        deviations = _coarse(np.sqrt(np.diag(laplace_covariance(target))))
+        target = target.original
+        deviations = _coarse(np.sqrt(np.diag(target.laplace_covariance())))
         centre = np.round(target.mode / deviations) * deviations
         points = centre + np.reshape(_SPREADS, (-1, 1, 1)) * _draws(target.d) * deviations
         values = _values(target, points)
@@ -60,9 +60,9 @@ class Fingerprint:
         """The name of a quantity in which the target differs, if there is one."""
         if target.d != self.points.shape[-1]:
             return "dimension"
-        found = _values(target, self.points)
-        if found.keys() != self.values.keys():
-            return "covariance"
+        found = _values(target.original, self.points)
+        if in_only_one := found.keys() ^ self.values.keys():
+            return min(in_only_one)
         for name, value in self.values.items():
             size = self.sizes[name]
             if not np.allclose(found[name] / size, value / size, 0, _TOLERANCE, equal_nan=True):
@@ -75,14 +75,14 @@ def _draws(d: int) -> Array:
 
 
 def _values(target: Target, points: Array) -> dict[str, Array]:
-    potentials, gradients = target.probe(points.reshape(-1, target.d) - target.mode)
+    offsets = points.reshape(-1, target.d) - target.mode
     values = {
-        "gradient": gradients.reshape(points.shape),
-        "potential": potentials.reshape(points.shape[:2]),
-        "alpha": np.array([[target.alpha]], float),
-        "beta": np.array([[target.beta]], float),
-        "mode": target.mode[None],
+        "gradient": target.landscape.gradient(offsets).reshape(points.shape),
+        "potential": target.landscape.potential(offsets).reshape(points.shape[:2]),
     }
+    if target.curvature_is_promised:  # measured ones follow from the gradient
+        values["alpha"], values["beta"] = np.array([[[target.alpha]], [[target.beta]]], float)
+    values["mode"] = target.mode[None]
     if target.supplied_covariance is not None:
         # Its products with a few vectors are as telling as the matrix, and far smaller.
         values["covariance"] = _draws(target.d) @ target.supplied_covariance

@@ -1,8 +1,10 @@
 """A user's functions along rays from the mode: are they convex, and finite where that matters?"""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from ulastudy.common.errors import InputError
 from ulastudy.targets.user_code.function import UserFunction
 
 _NEAREST = 0.25  # in units of 1/√β, the narrowest that π can be
-_FARTHEST = 1e6  # in units of 1/√α, the widest that π can be; no chain may start farther out
+FARTHEST = 1e6  # in units of 1/√α, the widest that π can be; no chain may start farther out
 _SPACING = 2 ** (1 / 8)  # between distances: meets a second mode even if it is ten times narrower
 _MOST_AXES = 64  # and as many eigenvectors, so that the check costs less than a reference does
 _RANDOM_DIRECTIONS = 16  # for faults that lie along neither
@@ -25,6 +27,13 @@ _ROUNDING = 1e-4  # of a slope, relative to its terms; leaves room for float32 i
 # Where f exceeds its minimum by this much, 7 standard deviations out for a Gaussian, the density
 # is 10⁻¹¹ of its peak. An overflow beyond that is harmless.
 NEGLIGIBLE_RISE = 25.0
+
+
+class Dip(NamedTuple):
+    """A place on a ray that may lie in the basin of another mode."""
+
+    rank: tuple[bool, float]  # the lowest is the most suspect
+    point: Array
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,29 @@ class Ray:
         climbed = self.potentials[np.logical_and.accumulate(self.finite)]
         return float(climbed.max() - climbed[0]) if len(climbed) else 0.0
 
+    @cached_property
+    def slopes(self) -> Array:
+        """Of the potential along the ray; NaN where they cannot be trusted."""
+        # Next to an overflow or underflow, values can be finite and yet wrong.
+        padded = np.pad(self.finite, 1, constant_values=True)
+        trusted = padded[:-2] & padded[1:-1] & padded[2:]
+        return np.where(trusted, self.gradients @ self.direction, np.nan)
+
+    @cached_property
+    def fallen(self) -> Array:
+        """Where the slope is below an earlier one, as a convex function's never is."""
+        rounding = _ROUNDING * np.abs(self.gradients) @ np.abs(self.direction)
+        return np.asarray(self.slopes + rounding < np.fmax.accumulate(self.slopes - rounding))
+
+    def dip(self) -> Dip | None:
+        """The lowest point at which the potential falls, or else at which its slope has fallen."""
+        falling = self.fallen & (self.slopes < 0)
+        places = np.flatnonzero(falling if falling.any() else self.fallen)
+        if not len(places):
+            return None
+        lowest = places[np.argmin(self.potentials[places])]
+        return Dip((not falling.any(), float(self.potentials[lowest])), self.points[lowest].copy())
+
     def is_steeper_than(self, beta: float) -> bool:
         """Whether the gradient clearly outgrows β|x|, as those of exp and cosh do."""
         return bool((np.abs(self.gradients).max(axis=1) > 2 * beta * self.distances)[1:].any())
@@ -72,29 +104,28 @@ class Rays:
         norm = math.hypot(*point / largest)  # a diverged chain's own length may overflow
         return self._follow(point / largest / norm, largest * norm)
 
-    def check(self, covariance: Array) -> None:
-        """Refuse a target that is not convex, or that is not finite where π has mass."""
-        with np.errstate(all="ignore"):
-            for direction in _directions(covariance):
-                ray = self._follow(direction)
-                self._check_ray(ray)
-                # In high dimension a ray only grazes a second mode's basin, so aim at that mode.
-                landing = _landing(ray, covariance)
-                length = math.hypot(*landing)
-                if 0 < length < math.inf:
-                    self._check_ray(self._follow(landing / length))
-            if len(covariance) <= _SCATTERED_DIMENSIONS:
-                for point in _suspects(self.gradient, covariance):
-                    self._check_ray(self._follow(point / math.hypot(*point)))
+    def survey(self, covariance: Array) -> Iterator[Ray]:
+        """Rays in many directions. Refuses a target that is not finite where π has mass."""
+        for direction in _directions(covariance):
+            ray = self._finite_ray(direction)
+            yield ray
+            # In high dimension a ray only grazes a second mode's basin, so aim at that mode.
+            landing = _landing(ray, covariance)
+            length = math.hypot(*landing)
+            if 0 < length < math.inf:
+                yield self._finite_ray(landing / length)
+        if len(covariance) <= _SCATTERED_DIMENSIONS:
+            for point in _suspects(self.gradient, covariance):
+                yield self._finite_ray(point / math.hypot(*point))
 
-    def not_finite(self, name: str, point: Array, where: str) -> InputError:
+    def not_finite(self, function: UserFunction, point: Array, where: str) -> InputError:
         return InputError(
-            f"{name}(x) is not finite at x = {show(point + self.gradient.origin)}, {where}; "
+            f"{function.name}(x) is not finite at x = {show(point + function.origin)}, {where}; "
             "make it finite there (np.logaddexp and scipy.special.expit do not overflow)"
         )
 
     def _follow(self, direction: Array, length: float = math.inf) -> Ray:
-        nearest, farthest = _NEAREST / math.sqrt(self.beta), _FARTHEST / math.sqrt(self.alpha)
+        nearest, farthest = _NEAREST / math.sqrt(self.beta), FARTHEST / math.sqrt(self.alpha)
         distances = nearest * _SPACING ** np.arange(math.log(farthest / nearest, _SPACING))
         distances = np.append(0, distances[distances < length])
         points = np.outer(distances, direction)
@@ -102,26 +133,23 @@ class Rays:
         gradients = values_or_nan(self.gradient, points, direction.shape)
         return Ray(direction, distances, potentials, gradients)
 
-    def _check_ray(self, ray: Ray) -> None:
+    def _finite_ray(self, direction: Array) -> Ray:
+        ray = self._follow(direction)
         if not ray.finite.all() and ray.finite_rise < NEGLIGIBLE_RISE:
             first = int(np.argmin(ray.finite))
-            name = "gradient" if np.isfinite(ray.potentials[first]) else "potential"
-            raise self.not_finite(name, ray.points[first], "where the target has mass")
-        # Next to an overflow or underflow, values can be finite and yet wrong.
-        padded = np.pad(ray.finite, 1, constant_values=True)
-        trusted = padded[:-2] & padded[1:-1] & padded[2:]
-        points, terms = ray.points[trusted], ray.gradients[trusted] * ray.direction
-        slopes, rounding = terms.sum(axis=1), _ROUNDING * np.abs(terms).sum(axis=1)
-        # Along any line, the slope of a convex function never falls.
-        fallen = slopes + rounding < np.maximum.accumulate(slopes - rounding)
-        if fallen.any():
-            later = int(np.argmax(fallen))
-            earlier = int(np.argmax(slopes[:later]))
-            near, far = (show(points[at] + self.gradient.origin) for at in (earlier, later))
+            function = self.gradient if np.isfinite(ray.potentials[first]) else self.potential
+            raise self.not_finite(function, ray.points[first], "where the target has mass")
+        return ray
+
+    def require_convex(self, ray: Ray) -> None:
+        if ray.fallen.any():
+            later = int(np.argmax(ray.fallen))
+            earlier = int(np.nanargmax(ray.slopes[:later]))
+            near, far = (show(ray.points[at] + self.gradient.origin) for at in (earlier, later))
             raise InputError(
                 f"the potential is not convex: on a line from the mode, its slope falls from "
-                f"{slopes[earlier]:.4g} at x = {near} to {slopes[later]:.4g} at x = {far}; "
-                "the study needs a strongly convex potential, which has a single mode"
+                f"{ray.slopes[earlier]:.4g} at x = {near} to {ray.slopes[later]:.4g} at x = {far}; "
+                "`alpha` promises a convex one, so remove it if the target has a single mode"
             )
 
 
