@@ -40,7 +40,7 @@ redraw: $(READY)  ## Redraw the published figures without simulating.
 
 pins:  ## Needs uv.
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--extra dev --extra examples pyproject.toml -o envs/requirements.txt
+		--extra dev --extra examples --extra jax pyproject.toml -o envs/requirements.txt
 
 $(READY): envs/requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)

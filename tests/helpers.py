@@ -27,7 +27,7 @@ needs_german_credit = pytest.mark.skipif(
 
 
 def dynamics_of(family, d, step_size):
-    target = family.build(d)
+    target = family.target(d)
     reference = reference_covariance(target, 0.01, np.random.default_rng(0))
     return Dynamics.of(family, target, reference, step_size)
 

@@ -34,25 +34,32 @@ def example_of(family, folder):
     return family(**{key: value for key, value in values.items() if key in family.model_fields})
 
 
+@pytest.fixture(scope="module", params=[False, True], ids=["plain", "preconditioned"])
+def precondition(request):
+    return request.param
+
+
 @pytest.fixture(scope="module", params=[*FAMILIES, "Gaussian from a file"])
-def family(request, tmp_path_factory):
+def family(request, precondition, tmp_path_factory):
     folder = tmp_path_factory.mktemp("family")
     if request.param in FAMILIES:
-        return example_of(request.param, folder)
+        return example_of(request.param, folder).model_copy(update={"precondition": precondition})
     np.savetxt(folder / "sigma.csv", [[2, 0.8, 0], [0.8, 1, -0.3], [0, -0.3, 0.5]], delimiter=",")
-    return Gaussian(covariance=folder / "sigma.csv")
+    return Gaussian(covariance=folder / "sigma.csv", precondition=precondition)
 
 
 @pytest.fixture(scope="module")
 def target(family):
     family.checked()
-    return family.build(3)
+    return family.target(3)
 
 
 @pytest.fixture(scope="module")
 def covariance(target):
     """The oracle sums the density over a plain grid."""
     points = np.stack(np.meshgrid(*[np.linspace(-9, 9, 101)] * 3), axis=-1).reshape(-1, 3)
+    if target is not target.original:
+        points = target.stretch.undo(points)
     return np.cov(points.T, aweights=softmax(-target.potential(points)), bias=True)
 
 

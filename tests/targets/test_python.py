@@ -128,7 +128,8 @@ def test_a_supplied_covariance_is_used(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("del gradient", "must define .* gradient Field required"),
+        ("del potential", "must define .* exactly one of: potential, log_density"),
+        ("del d", "give the dimension `d`"),
         ("1 / 0", r"own.py, line 7 fails: ZeroDivisionError"),
         ("def (", "SyntaxError"),
         ("alpha = 5", "beta = 3 is below alpha = 5"),

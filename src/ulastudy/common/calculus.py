@@ -18,12 +18,18 @@ _POWER_STEPS = 30  # eigenvalues that these do not separate are nearly equal any
 
 def show(x: Array) -> str:
     """A point, for a message."""
-    return np.array2string(x, precision=4, threshold=6, separator=", ")
+    return np.array2string(x, precision=4, threshold=6, max_line_width=200, separator=", ")
 
 
 def difference_step(beta: float, magnitude: float = 0.0) -> float:
     """Small beside the narrowest feature, 1/√β, but large beside the rounding of the point."""
     return float(max(1e-3 * beta**-0.5, 1e-11 * magnitude))
+
+
+def difference_steps(x: Array, scales: Array) -> Array:
+    """Likewise for each axis, from the scale of its own features."""
+    pairs = zip(scales, np.abs(x), strict=True)
+    return np.array([difference_step(scale**-2, magnitude) for scale, magnitude in pairs])
 
 
 def hessian(gradient: Gradient, x: Array, step: float | Array) -> Array:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Discriminator, Field, PrivateAttr, Tag, model_validator
+from pydantic import ConfigDict, Discriminator, Field, PrivateAttr, Tag, model_validator
 
 from ulastudy.common.arrays import Array, operator_norm
 from ulastudy.common.calculus import Gradient, difference_step, inverse_hessian
 from ulastudy.common.settings import AnyCase, NonNegative, Number, OneOrMore, Positive, Settings
+from ulastudy.common.signatures import SelfDescribing, without_parameters
 from ulastudy.targets.curvature import Landscape
 
 if TYPE_CHECKING:
@@ -197,8 +198,10 @@ class _Built:
         return _Built, ()
 
 
-class Family(Settings, ABC):
+class Family(Settings, ABC, metaclass=SelfDescribing):
     """A target as a study file describes it, with the way its chains start and see gradients."""
+
+    model_config = ConfigDict(json_schema_extra=without_parameters)
 
     start: Start = "mode"
     """The mode x*; `spiked`, N(x*, (d/α) uuᵀ) for the top eigenvector u; or `{offset: ...}`."""

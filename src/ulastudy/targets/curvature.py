@@ -11,6 +11,7 @@ from ulastudy.common.errors import InputError
 
 _SCALE_FACTOR = 4  # between the scales that are tried; a difference step needs no better
 _SCALE_TRIES = 60  # which reach 10^±36
+_LEAST_CHANGE = 1e-3  # of the gradient over one scale; differences span a thousandth of that
 _WHITENINGS = 5  # each resolves a condition number of about 10⁶ more
 _WHITE = 0.05  # how near to 1 the eigenvalues must come, if the Hessian is to be believed
 FLATTEST = 1e-13  # of a Hessian whose diagonal is about 1: smaller eigenvalues are rounding
@@ -27,13 +28,18 @@ class Landscape(NamedTuple):
 
 
 def local_scales(gradient: Gradient, x: Array, guess: Array | None = None) -> Array:
-    """Roughly 1/√curvature along each axis: a distance over which f bends by about 1."""
+    """Roughly 1/√curvature along each axis: a distance over which f bends by about 1.
+
+    On a steep slope it is longer, so that rounding does not hide the change of the gradient.
+    """
 
     def too_wide(scales: Array) -> Array:
         shifts = np.diag(scales)
         with np.errstate(all="ignore"):
-            bends = np.abs(np.diag(gradient(x + shifts) - gradient(x - shifts))) * scales / 2
-        return np.asarray(np.isnan(bends) | (bends > 1))
+            above, below = np.diag(gradient(x + shifts)), np.diag(gradient(x - shifts))
+            change = np.abs(above - below) / 2
+            allowed = np.maximum(1 / scales, _LEAST_CHANGE * np.abs(above + below))
+        return np.asarray(~np.isfinite(change) | (change > allowed))
 
     scales = np.ones(len(x)) if guess is None else guess
     shrinking, searching = too_wide(scales), np.ones(len(x), bool)

@@ -114,13 +114,19 @@ def gap(canvas: Canvas) -> Plate:
     if measured.empty:
         figure.suptitle("Every cell is censored: see `status` in complexity.csv")
     prediction = {r"Paper A: $\log(48d/\alpha\varepsilon)$": {"color": GREY, **BOUND}}
+    unbounded = table.loc[table["gap_predicted"].isna(), "target"].unique()
+    exceptions = ""
+    if len(unbounded):
+        exceptions = f"The bounds do not apply to {', '.join(unbounded)}: α or β was only measured. "
+    if table["gap_predicted"].isna().all():
+        prediction = {}
     canvas.legend(figure, canvas.target_entries(measured) | route_entries(measured) | prediction)
     caption = (
         "The gap, the gradients that parallel chains need over those that one chain needs, beside "
         "the ratio log(48d/(αε)) of Paper A's bounds (6) and (5), which is dashed for each "
         "target's α and has slope 1. Above the thin line one chain is cheaper. The numbers are the "
         "slopes in log(1/ε) and log d, fitted to the largest group of a target's cells that share "
-        f"a step-size rule. {_protocol(canvas, table)}"
+        f"a step-size rule. {exceptions}{_protocol(canvas, table)}"
     )
     columns = "^(target|d|epsilon|route|eta_used|status|gap(_limit)?(_low|_high)?|gap_predicted)$"
     return Plate(figure, table.filter(regex=columns), caption)

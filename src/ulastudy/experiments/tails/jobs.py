@@ -1,6 +1,7 @@
 """Distances from the mode, counted in fine bins so that memory does not grow with the chains."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -24,6 +25,7 @@ BINS_PER_LOG = 1024  # so a bin is 0.1% wide
 _OFFSET = 46 * BINS_PER_LOG  # bins span radii from 10⁻²⁰ to 10²⁰
 _AGREEMENT = 1e-3  # relative, between stationary radii: a bin could not show less
 _GROWTH = 1.4  # of the steps between tries; every chain then pays for what the last one overshoots
+_REACHES = 3, 1.5, 0.75, 0.375  # of distant starts, in largest radii, until one is stable
 _SEARCH_CHAINS = 6000  # the work of all those tries, as chains that run the full length
 
 
@@ -107,14 +109,23 @@ def steps_to_stationarity(dynamics: Dynamics, stream: Stream, most_steps: float)
     steps = 8
     near = Chains(dynamics, origin, stream).advance(steps)
     while steps <= most_steps:
-        distant = (near * (3 * _radii(near).max() / _radii(near))[:, None]).astype(near.dtype)
+        edge = (near * (_radii(near).max() / _radii(near))[:, None]).astype(near.dtype)
         near = Chains(dynamics, origin, stream.child(steps)).advance(steps)
-        far = Chains(dynamics, distant, stream.child(steps)).advance(steps)
+        far = _from_afar(dynamics, edge, stream, steps)
         inner, outer = np.sort(_radii(near)), np.sort(_radii(far))
         if np.abs(outer - inner).mean() < _AGREEMENT * inner.mean():
             return steps
         steps = math.ceil(_GROWTH * steps)
     return None
+
+
+def _from_afar(dynamics: Dynamics, edge: Array, stream: Stream, steps: int) -> Array:
+    """Where no β bounds the curvature, a start may be too steep although π's draws never are."""
+    reaches = _REACHES[:1] if dynamics.target.curvature_is_promised else _REACHES
+    for reach in reaches[:-1]:
+        with suppress(DivergenceError):
+            return Chains(dynamics, reach * edge, stream.child(steps)).advance(steps)
+    return Chains(dynamics, reaches[-1] * edge, stream.child(steps)).advance(steps)
 
 
 def _count_radii(cell: TailCell, blocks: list[range], label: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from ulastudy.common.calculus import (
     ARRIVED,
     NEWTON_STEPS,
     OVERSHOOT,
-    difference_step,
+    difference_steps,
     hessian,
     show,
 )
@@ -17,7 +17,10 @@ from ulastudy.common.errors import InputError
 from ulastudy.targets.curvature import FLATTEST, Landscape, local_scales
 
 _NEARLY_ARRIVED = 1e-5  # squared standard deviations; enough, once rounding stops all progress
-_RESCALINGS = 100  # halvings or doublings of one move; where f is straight, it is 10¹³ too long
+_RESCALINGS = 100  # halvings or doublings of one move, which span 10^±30
+_STRAIGHT = 1e-3  # a curvature, in units of the local scale, that says nothing of the way ahead
+_START_DISTANCES = np.geomspace(1e-6, 1e12, 19)  # from 0, where the functions fail at 0 itself
+_START_DIRECTIONS = 14  # random patterns of signs, beside all positive and all negative
 _ROUNDING = 1e-6  # of f, by which a move may seem to climb; leaves room for float32
 
 
@@ -26,11 +29,22 @@ class NoModeError(InputError):
 
     def __init__(self, point: Array, reason: str) -> None:
         super().__init__(
-            f"the search for the mode stopped at x = {show(point)}: {reason}; check that the "
-            "density has a highest point, which a centred hierarchical model or a flat prior may "
-            "lack, or supply its `mode`"
+            f"the search for the mode stopped at x = {show(point)}: {reason}; check the sign (the "
+            "potential is minus the log density), and that the density has a smooth highest point, "
+            "which a centred hierarchical model or a flat prior may lack; or supply its `mode`"
         )
         self.point = point
+
+
+def finite_start(landscape: Landscape, d: int) -> Array:
+    """0, or else the nearest of some other points at which both functions are finite."""
+    signs = np.random.default_rng(7).choice([-1.0, 1.0], (_START_DIRECTIONS, d))
+    directions = np.unique(np.vstack([np.ones(d), -np.ones(d), signs]), axis=0)
+    others = (distance * direction for distance in _START_DISTANCES for direction in directions)
+    for point in np.zeros(d), *others:
+        if all(np.isfinite(function(point[None])).all() for function in landscape):
+            return point
+    return np.zeros(d)  # where the checks will say what is wrong
 
 
 def descend(landscape: Landscape, x: Array) -> Array:
@@ -50,30 +64,32 @@ def descend(landscape: Landscape, x: Array) -> Array:
 
 def _newton_move(landscape: Landscape, x: Array, slope: Array, scales: Array) -> Array:
     """Curvatures count by their size, so the move leads downhill even where f is concave."""
-    magnitude = np.max(np.abs(x) / scales + np.abs(slope) * scales)
-    steps = difference_step(1, magnitude) * scales
-    scaled = hessian(landscape.gradient, x, steps) * np.outer(scales, scales)
-    if not (np.isfinite(scaled).all() and np.isfinite(slope).all()):
+    matrix = hessian(landscape.gradient, x, difference_steps(x, scales))
+    if not (np.isfinite(matrix).all() and np.isfinite(slope).all()):
         raise NoModeError(x, "the gradient is not finite there or close by")
-    values, vectors = np.linalg.eigh(scaled)
-    along_vectors = (slope * scales) @ vectors / np.maximum(np.abs(values), FLATTEST)
-    return np.asarray(-scales * (vectors @ along_vectors))
+    # Where f is straight along an axis, its scale is the distance to the next bend. Aim at that.
+    least = _STRAIGHT / scales**2
+    matrix += np.diag(np.where(np.abs(np.diag(matrix)) < least, np.abs(slope) / scales, 0))
+    units = np.maximum(np.abs(np.diag(matrix)), least) ** -0.5
+    values, vectors = np.linalg.eigh(units[:, None] * matrix * units)
+    along_vectors = (slope * units) @ vectors / np.maximum(np.abs(values), FLATTEST)
+    return np.asarray(-units * (vectors @ along_vectors))
 
 
 def _rescaled(landscape: Landscape, x: Array, slope: Array, move: Array) -> Array:
     """The move, halved or doubled to end shortly before the first minimum along its line."""
     start = landscape.potential(x[None])[0]
 
-    def is_downhill(move: Array) -> bool:
+    def is_downhill(move: Array, overshoot: float) -> bool:
         end = (x + move)[None]
         climbs = not -np.inf < landscape.potential(end)[0] <= start + _ROUNDING * (1 + abs(start))
         final_slope = landscape.gradient(end)[0] @ move
-        return not climbs and bool(-np.inf < final_slope <= -OVERSHOOT * slope @ move)
+        return not climbs and bool(-np.inf < final_slope <= -overshoot * slope @ move)
 
     for _ in range(_RESCALINGS):
-        if not is_downhill(move):
+        if not is_downhill(move, OVERSHOOT):
             move = move / 2
-        elif is_downhill(2 * move):  # down the side of exp(x), Newton's moves are all of length 1
+        elif is_downhill(2 * move, 0):  # down the side of exp(x), Newton's moves stay short
             move = 2 * move
         else:
             return move

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ulastudy.common.arrays import Array, top_direction
-from ulastudy.common.calculus import difference_step, hessian, show
+from ulastudy.common.calculus import difference_steps, hessian, show
 from ulastudy.common.errors import InputError
 from ulastudy.targets.base import Offset, Start, Target
 from ulastudy.targets.user_code.function import UserFunction
@@ -72,7 +72,7 @@ def check_gradient(
 ) -> None:
     """Compare the gradient near a point with central differences of the potential."""
     x = around + np.random.default_rng(1).standard_normal(len(around)) * scales
-    shifts = np.diag(_difference_steps(x, scales))
+    shifts = np.diag(difference_steps(x, scales))
     widths = np.diag((x + shifts) - (x - shifts))
     above, below = potential(x + shifts), potential(x - shifts)
     claimed = gradient(x)
@@ -89,10 +89,6 @@ def check_gradient(
             f"there is {sign * measured[j]:.6g}; give the gradient of {owner}, and mind that the "
             "potential is minus the log density"
         )
-
-
-def _difference_steps(x: Array, scales: Array) -> Array:
-    return difference_step(1, float(np.abs(x / scales).max())) * scales
 
 
 def check_mode(target: Target, covariance: Array) -> None:
@@ -120,7 +116,7 @@ def check_curvature(
     """Whichever of the two bounds is promised must hold at x."""
     if not (alpha or beta):
         return
-    matrix = hessian(gradient, x, _difference_steps(x, scales))
+    matrix = hessian(gradient, x, difference_steps(x, scales))
     if not np.isfinite(matrix).all():
         return
     least, greatest = np.linalg.eigvalsh(matrix)[[0, -1]]

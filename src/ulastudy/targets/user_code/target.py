@@ -17,13 +17,14 @@ from ulastudy.targets.readers.matrices import positive_definite
 from ulastudy.targets.references.supplied import supplied_reference
 from ulastudy.targets.user_code import diagnostics
 from ulastudy.targets.user_code.definition import Definition
-from ulastudy.targets.user_code.descent import descend
+from ulastudy.targets.user_code.descent import descend, finite_start
 from ulastudy.targets.user_code.forms import form_of
 from ulastudy.targets.user_code.function import UserFunction
 from ulastudy.targets.user_code.rays import NEGLIGIBLE_RISE, Rays, values_or_nan
 from ulastudy.targets.user_code.unimodality import require_one_peak
 
 _EXAMINED = 4  # points of a batch at which a value is not finite; each costs a ray
+_CLOSE_BY = 0.1  # of a local scale, just beyond which the functions may overflow
 _NEAR_ORIGIN = 1e3  # in units of 1/√β; adding a farther mode would round float32 points too much
 
 
@@ -62,6 +63,8 @@ class UserTarget(Target):
         if len(start) != self.d:
             raise InputError(f"`mode` has {len(start)} entries; give d = {self.d}, or remove it")
         with np.errstate(all="ignore"):
+            if given.mode is None and not self.curvature_is_promised:
+                start = finite_start(_landscape(potential, gradient), self.d)
             diagnostics.check_shapes(potential, gradient, start)
             scales = self._scales_at(start)
             diagnostics.check_calls(potential, gradient, start, scales)
@@ -76,7 +79,7 @@ class UserTarget(Target):
         """Along each axis, a distance within which the functions change little."""
         if self._given.beta:
             return np.full(self.d, self._given.beta**-0.5)
-        return local_scales(_landscape(*self._unshifted).gradient, x)
+        return _CLOSE_BY * local_scales(_landscape(*self._unshifted).gradient, x)
 
     @cached_property
     def _root(self) -> Array:
