@@ -6,10 +6,11 @@ import re
 import numpy as np
 import pytest
 from helpers import ROOT, assert_mean_is
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from ulastudy.common.arrays import operator_norm
 from ulastudy.targets import FAMILIES, Family, Gaussian, Logcosh, Logistic, Ridge, Skewed, Target
+from ulastudy.targets.logistic import LogisticTarget
 from ulastudy.targets.references.sampled import reference_covariance
 
 # A family gets each of these that it has a key for, since defaults can be too easy, as α = β is.
@@ -174,3 +175,15 @@ def test_minibatch_gradients_are_unbiased_and_within_their_proxy(tmp_path):
     for weight in 0.01, 0.1, 0.5:
         log_mgf = np.log(np.exp(weight * np.hstack([noise, -noise])).mean(axis=0))
         assert (0 < log_mgf.max() <= weight**2 * target.minibatch_proxy(4) / 2).all()
+
+
+def test_a_logistic_regression_with_many_blocks_of_rows_matches_the_plain_formulas():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(0.3, 1, (2500, 3))
+    target, x = LogisticTarget(rows, 2.0, list("abc")), rng.normal(0, 1, (300, 3))
+    weights = x + target.mode
+    potentials = np.logaddexp(0, -weights @ rows.T).sum(axis=1) + np.sum(weights**2, axis=1) / 8
+    np.testing.assert_allclose(target.potential(x), potentials)
+    np.testing.assert_allclose(target.gradient(x), weights / 4 - expit(-weights @ rows.T) @ rows)
+    by_differences = Target.laplace_covariance(target)
+    np.testing.assert_allclose(target.laplace_covariance(), by_differences, rtol=1e-5)

@@ -39,9 +39,9 @@ def hessian(gradient: Gradient, x: Array, step: float | Array) -> Array:
     return np.asarray((rows + rows.T) / 2)
 
 
-def inverse_hessian(gradient: Gradient, x: Array, alpha: float, step: float) -> Array:
-    """The inverse of the Hessian, whose eigenvalues are known to be at least α."""
-    values, vectors = np.linalg.eigh(hessian(gradient, x, step))
+def inverse_hessian(matrix: Array, alpha: float) -> Array:
+    """The inverse of a Hessian, whose eigenvalues are known to be at least α."""
+    values, vectors = np.linalg.eigh(matrix)
     return np.asarray(vectors / np.maximum(values, alpha) @ vectors.T)
 
 
@@ -54,8 +54,14 @@ def largest_curvature(gradient: Gradient, points: Array, step: float) -> float:
     return float(np.linalg.norm(directions, axis=-1).max())
 
 
-def find_mode(gradient: Gradient, x: Array, alpha: float, beta: float) -> Array:
-    """Damped Newton's method.
+def find_mode(
+    gradient: Gradient,
+    x: Array,
+    alpha: float,
+    beta: float,
+    exact_hessian: Callable[[Array], Array] | None = None,
+) -> Array:
+    """Damped Newton's method, with differences of the gradient unless the Hessian is given.
 
     It never evaluates f, as library minimisers do: far from a distant mode, f is too large for
     its differences to mean anything.
@@ -63,7 +69,8 @@ def find_mode(gradient: Gradient, x: Array, alpha: float, beta: float) -> Array:
     with np.errstate(all="ignore"):  # a step that overflows is halved
         for _ in range(NEWTON_STEPS):
             slope = gradient(x)
-            move = _newton_move(gradient, x, slope, alpha, beta)
+            matrix = exact_hessian(x) if exact_hessian else _differences(gradient, x, slope, beta)
+            move = -inverse_hessian(matrix, alpha) @ slope
             decrement = -slope @ move  # the squared distance to the mode, in standard deviations
             if decrement < ARRIVED or np.all(np.abs(move) <= 4 * np.spacing(np.abs(x))):
                 return np.asarray(x + move)
@@ -71,7 +78,7 @@ def find_mode(gradient: Gradient, x: Array, alpha: float, beta: float) -> Array:
     raise _no_mode(f"after {NEWTON_STEPS} steps the gradient is still {show(gradient(x))}", x)
 
 
-def _newton_move(gradient: Gradient, x: Array, slope: Array, alpha: float, beta: float) -> Array:
+def _differences(gradient: Gradient, x: Array, slope: Array, beta: float) -> Array:
     def finite_gradient(points: Array) -> Array:
         slopes = gradient(points)
         if not (np.isfinite(slope).all() and np.isfinite(slopes).all()):
@@ -79,7 +86,7 @@ def _newton_move(gradient: Gradient, x: Array, slope: Array, alpha: float, beta:
         return slopes
 
     step = difference_step(beta, float(np.abs(x).max() + np.abs(slope).max() / beta))
-    return np.asarray(-inverse_hessian(finite_gradient, x, alpha, step) @ slope)
+    return hessian(finite_gradient, x, step)
 
 
 def _damped(gradient: Gradient, x: Array, slope: Array, move: Array) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import ConfigDict, Discriminator, Field, PrivateAttr, Tag, model_validator
 
 from ulastudy.common.arrays import Array, operator_norm
-from ulastudy.common.calculus import Gradient, difference_step, inverse_hessian
+from ulastudy.common.calculus import Gradient, difference_step, hessian, inverse_hessian
 from ulastudy.common.settings import AnyCase, NonNegative, Number, OneOrMore, Positive, Settings
 from ulastudy.common.signatures import SelfDescribing, without_parameters
 from ulastudy.targets.curvature import Landscape
@@ -115,7 +115,8 @@ class Target(ABC):
 
     def laplace_covariance(self) -> Array:
         """The inverse Hessian at the mode: a first guess, never a reference."""
-        return inverse_hessian(self.gradient, np.zeros(self.d), self.alpha, self.difference_step)
+        matrix = hessian(self.gradient, np.zeros(self.d), self.difference_step)
+        return inverse_hessian(matrix, self.alpha)
 
     @property
     def divergent_step(self) -> float:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, cast
 import numpy as np
 
 from ulastudy.common.arrays import Array, operator_norm
-from ulastudy.common.calculus import Gradient, find_mode
+from ulastudy.common.calculus import Gradient, find_mode, inverse_hessian
 from ulastudy.common.settings import Count, File, OneOrMore, Positive
 from ulastudy.targets.base import Family, Target
 from ulastudy.targets.preconditioned import Preconditioned
@@ -49,8 +49,9 @@ class LogisticTarget(Target):
         # Rounding in the sum over rows, times a distance that the prior allows, must be tiny.
         largest_sum = max(np.abs(column).sum() for column in self._halves.T)
         self.single_precision = bool(largest_sum * prior_sd < 1e4)
-        self._centre_on(np.zeros(self.d))
-        self._centre_on(find_mode(self.gradient, np.zeros(self.d), self.alpha, self.beta))
+        zero = np.zeros(self.d)
+        self._centre_on(zero)
+        self._centre_on(find_mode(self.gradient, zero, self.alpha, self.beta, self._hessian))
 
     @property
     def names(self) -> list[str]:
@@ -79,6 +80,17 @@ class LogisticTarget(Target):
     @property
     def hessian_bound(self) -> Array:
         return np.asarray(self._hessian_bound)
+
+    def _hessian(self, x: Array) -> Array:
+        """αI + Σ_i (1 − tanh²(h_i·w)) h_i h_iᵀ, which costs a fraction of what differences do."""
+        matrix = self.alpha * np.eye(self.d)
+        for block in self._terms_in(x.dtype)[0]:
+            columns = block.forward[:-1]
+            matrix += columns * (1 - np.tanh(np.append(x, 1) @ block.forward) ** 2) @ columns.T
+        return matrix
+
+    def laplace_covariance(self) -> Array:
+        return inverse_hessian(self._hessian(np.zeros(self.d)), self.alpha)
 
     @cached_property
     def spread(self) -> Array:

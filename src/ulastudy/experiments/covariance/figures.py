@@ -117,7 +117,9 @@ def gap(canvas: Canvas) -> Plate:
     unbounded = table.loc[table["gap_predicted"].isna(), "target"].unique()
     exceptions = ""
     if len(unbounded):
-        exceptions = f"The bounds do not apply to {', '.join(unbounded)}: α or β was only measured. "
+        exceptions = (
+            f"The bounds do not apply to {', '.join(unbounded)}: α or β was only measured. "
+        )
     if table["gap_predicted"].isna().all():
         prediction = {}
     canvas.legend(figure, canvas.target_entries(measured) | route_entries(measured) | prediction)

@@ -89,10 +89,14 @@ def read_table(path: Path) -> Table:
         lines, blocks = [], []
         while block := list(islice(data, _BLOCK_ROWS)):
             longest = max(len(row.cells) for row in block)
-            padded = [row.cells + [""] * (longest - len(row.cells)) for row in block]
+            padded = [_padded(row.cells, longest) for row in block]
             blocks.append(np.array(padded, dtype=np.dtypes.StringDType()))
             lines += [row.line for row in block]
     return Table(path.name, separator, head, width, np.array(lines), blocks)
+
+
+def _padded(cells: list[str], width: int) -> list[str]:
+    return cells if len(cells) == width else cells + [""] * (width - len(cells))
 
 
 def _is_data(row: Row, width: int, separator: str) -> bool:
