@@ -16,7 +16,7 @@ def test_init_writes_a_valid_study_and_never_overwrites(tmp_path, monkeypatch, c
     main(["init"])
     main(["check", "study.yaml"])
     assert re.search(
-        r"Jobs: +28 .*Gradients: .*Time: .*Memory: .*Disk: ", capsys.readouterr().out, re.S
+        r"Jobs: +32 .*Gradients: .*Time: .*Memory: .*Disk: ", capsys.readouterr().out, re.S
     )
     with pytest.raises(SystemExit, match="File exists"):
         main(["init"])

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from ulastudy.common.arrays import Array
+from ulastudy.common.arrays import Array, outer
 from ulastudy.common.errors import DivergenceError
 from ulastudy.common.progress import Progress
 from ulastudy.complexity.limit.measured.coupled import CoupledChains
@@ -38,6 +38,37 @@ def _stationary_covariances(
     }
 
 
+def _precisions(measurement: dict[str, Array], weights: Array) -> Array:
+    """(Cov π_η)⁻¹, whitened, at each step size."""
+    return np.linalg.inv(np.tensordot(weights, measurement["stationary_covariances"], 1))
+
+
+def _off_parabola(step_sizes: Array, precisions: Array) -> Array:
+    """How far each precision lies from one parabola in η that is fitted to them all.
+
+    The slopes between neighbours are about equally noisy, so a line is fitted to those.
+    """
+    widths, middles = np.diff(step_sizes), (step_sizes[1:] + step_sizes[:-1]) / 2
+    slopes = np.diff(precisions, axis=0) / widths[:, None, None]
+    line = np.vander(middles / middles[-1], 2)
+    off_line = slopes - np.tensordot(line @ np.linalg.pinv(line), slopes, 1)
+    return np.cumulative_sum(widths[:, None, None] * off_line, axis=0, include_initial=True)
+
+
+def noise_share(measurement: dict[str, Array]) -> float:
+    """The share of the precisions' departure from a parabola that is noise, by the jackknife."""
+    step_sizes, units = measurement["stationary_step_sizes"], outer(measurement["variances"])
+    units = np.sqrt(units / units.max()) / step_sizes[:, None, None] * step_sizes[0]
+    departures = np.array(
+        [
+            units * _off_parabola(step_sizes, _precisions(measurement, all_but_one))
+            for all_but_one in (1 - np.eye(GROUPS)) / (GROUPS - 1)
+        ]
+    )
+    noise = (GROUPS - 1) * departures.var(axis=0).sum()
+    return float(min(1, noise / np.sum(departures.mean(axis=0) ** 2)))
+
+
 class Discretisation:
     """Cov π_η − Cov π, whitened, at any step size up to the largest measured.
 
@@ -47,12 +78,17 @@ class Discretisation:
 
     That parabola errs by about a third of its difference from the next one. A resample moves by
     `doubt` times this, so that intervals cover it too.
+
+    Carrying P to η = 0 multiplies its noise. So the share `smoothing` of its departure from a
+    single parabola is removed first, which should be `noise_share`.
     """
 
-    def __init__(self, measurement: dict[str, Array], weights: Array, doubt: float) -> None:
+    def __init__(
+        self, measurement: dict[str, Array], weights: Array, smoothing: float, doubt: float
+    ) -> None:
         step_sizes = measurement["stationary_step_sizes"]
-        covariances = np.tensordot(weights, measurement["stationary_covariances"], 1)
-        precisions = np.linalg.inv(covariances)
+        precisions = _precisions(measurement, weights)
+        precisions -= smoothing * _off_parabola(step_sizes, precisions)
         first, second = (
             make_interp_spline(step_sizes[three], precisions[three], k=2)
             for three in (slice(0, 3), slice(1, 4))

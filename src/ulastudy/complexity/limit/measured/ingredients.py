@@ -12,7 +12,7 @@ from ulastudy.common.arrays import Array, operator_norm, outer
 from ulastudy.common.status import Status
 from ulastudy.complexity.limit.demand import log_demands
 from ulastudy.complexity.limit.law import FEW_RESAMPLES, Law, affordable_draws
-from ulastudy.complexity.limit.measured.discretisation import Discretisation
+from ulastudy.complexity.limit.measured.discretisation import Discretisation, noise_share
 from ulastudy.complexity.limit.measured.fluctuation import Fluctuation
 from ulastudy.complexity.limit.measured.frame import unpack
 from ulastudy.complexity.limit.measured.sizing import GROUPS
@@ -62,10 +62,11 @@ class MeasuredIngredients:
         draws = affordable_draws(len(measurement["variances"]), self._delta)
         rank = min(measurement["block_pool"].shape)
         normals = generator.standard_normal((draws, rank), np.float32)
+        smoothing = noise_share(measurement)
 
         def sample(weights: Array, doubt: float) -> _Sample:
             return _Sample(
-                Discretisation(measurement, weights, doubt),
+                Discretisation(measurement, weights, smoothing, doubt),
                 StartUpBias(measurement, weights),
                 Fluctuation(measurement, weights, normals),
             )

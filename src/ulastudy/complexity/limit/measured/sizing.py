@@ -42,6 +42,7 @@ _LEAST_EFFORT = 1 / 24
 # Further rounds of the start-up stop at this share of the work limit. They only refine a usable
 # measurement, so a small target should not wait for them as long as the largest may take.
 _REFINING_SHARE = 0.4
+_LEAST_REFINING = 0.5  # of the work without them, which they may add in any case
 
 _POOL_NUMBERS = 2**20  # in each stored pool, unless that leaves it too few members
 _FEWEST_MEMBERS, _MOST_MEMBERS = 1024, 8192
@@ -155,7 +156,8 @@ class Sizing:
     def spare_gradients(self, work: float) -> float:
         """How many gradients further rounds of the start-up may take."""
         target = self.dynamics.target
-        return max(0, _REFINING_SHARE * work - self.work) / (target.d * target.gradient_cost)
+        spare = max(_LEAST_REFINING * self.work, _REFINING_SHARE * work - self.work)
+        return spare / (target.d * target.gradient_cost)
 
     def obstacle(self, work: float) -> Status:
         """What rules the measurement out, if anything does."""

@@ -14,6 +14,7 @@ from ulastudy.complexity.limit.measured.sizing import COALESCED, GROUPS, START_U
 from ulastudy.sampling.noise import Stream
 
 _PATIENCE = 2  # times the expected run, after which the chains stop even if they are still apart
+_ROUNDING_FLOOR = 30 * COALESCED  # a distance below which only float32 can stop chains from meeting
 _AIMED_EPSILON = 1e-3  # of ‖Cov‖: the least ε for whose sake further rounds are run
 _AIMED_NOISE = 0.05  # of ε: noise that adds at most about 2% of error to a cost
 
@@ -62,14 +63,15 @@ def _round(
     chains.add_copy(fresh, sign=1)
     chains.add_copy(fresh, sign=-1)
 
-    means, covariances, taken = [], [], 0
+    means, covariances, taken, distance = [], [], 0, math.inf
     for step in steps:
         chains.advance(step - taken)
         taken = step
         differences = [_differences(chains.whitened(level)) for level in levels]
         means.append(np.stack([mean for mean, _ in differences], axis=1))
         covariances.append(np.stack([covariance for _, covariance in differences], axis=1))
-        if chains.distance(0, 2) < COALESCED:
+        earlier, distance = distance, chains.distance(0, 2)
+        if distance < COALESCED or earlier <= distance < _ROUNDING_FLOOR:
             break
     chains.drop_copies()
     return np.stack(means, axis=1), np.stack(covariances, axis=1)
