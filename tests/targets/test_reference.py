@@ -10,7 +10,7 @@ from ulastudy.common.status import Status
 from ulastudy.complexity import pilot
 from ulastudy.targets import Functions, Gaussian, Logcosh, Logistic, Skewed
 from ulastudy.targets.references import sampled
-from ulastudy.targets.references.sampled import laplace_covariance, sampled_reference
+from ulastudy.targets.references.sampled import sampled_reference
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_german_credit_matches_the_published_standard_deviations():
     )
     assert np.abs((target.mode - published["mean"]) / published["standard_deviation"]).max() < 0.5
     assert target.beta == pytest.approx(630.57, abs=0.01)
-    assert operator_norm(laplace_covariance(target) - found.covariance) > 10 * found.error
+    assert operator_norm(target.laplace_covariance() - found.covariance) > 10 * found.error
 
 
 @needs_german_credit
@@ -110,7 +110,7 @@ def test_values_that_are_not_finite_far_out_get_no_weight(fault):
     target = shifted_gaussian(0.0).model_copy(update=functions[fault]).build()
     found = sampled_reference(target, 0.003, np.random.default_rng(0))
     assert any(met)
-    assert operator_norm(found.covariance - np.eye(2)) < 2 * found.error
+    assert operator_norm(found.covariance - np.eye(2)) < 2 * found.error + 1e-12
 
 
 def test_a_sampler_that_cannot_leave_the_mode_stops_and_says_so():
@@ -124,3 +124,12 @@ def test_a_pilot_whose_error_never_falls_stops_and_says_so(monkeypatch):
     monkeypatch.setattr(pilot._Planner, "_shrinkage", lambda *_: 0.25)
     with pytest.raises(InputError, match="the pilot of ep makes no progress"):
         ulastudy.measure(Gaussian(), d=2, epsilon=0.2, n=100, replicates=30)
+
+
+def test_a_nearly_gaussian_target_needs_only_the_first_attempt(monkeypatch):
+    """Its variances are within 1% of the Gaussian's, so only that much is left to sample."""
+    monkeypatch.setattr(sampled, "_MOST_WORK", 0)
+    target = Logcosh(alpha=1, beta=1.01).build(40)
+    found = sampled_reference(target, 0.003, np.random.default_rng(0))
+    assert found.error < 0.003 * found.norm
+    assert operator_norm(found.covariance - target.known_reference().covariance) < 2 * found.error

@@ -65,7 +65,7 @@ def _sample(target: Target, tolerance: float, rng: np.random.Generator) -> Refer
     spread = np.average(np.vecdot(trial.points, trial.gradients), weights=trial.weights) / target.d
     if spread < _LEAST_SPREAD:
         raise _stuck(f"its draws ({method}) stay at the mode")
-    control = np.linalg.inv(_covariance(trial.gradients, trial.weights))
+    control = _control(trial)
     rounds = _FEWEST_ROUNDS
     most = max(rounds, int(_MOST_WORK / (_DRAWS * target.d * target.gradient_cost)))
     while True:
@@ -87,11 +87,23 @@ def _sample(target: Target, tolerance: float, rng: np.random.Generator) -> Refer
     return Reference(covariance, error, method, curvature)
 
 
+def _control(trial: _Draws) -> Array:
+    """The symmetric B for which B∇f is nearest to x, by regression on the same draws.
+
+    It tends to Cov(∇f)⁻¹. On a nearly Gaussian target the sampling errors of the regression's two
+    covariances cancel, while that inverse alone would be off by a share √(d/draws).
+    """
+    d = trial.points.shape[1]
+    joint = _covariance(np.hstack([trial.gradients, trial.points]), trial.weights)
+    slopes = np.linalg.solve(joint[:d, :d], joint[:d, d:])
+    return np.asarray((slopes + slopes.T) / 2)
+
+
 def _estimates(source: Iterator[_Draws], rounds: int, control: Array) -> Array:
     """One covariance per group.
 
     Integration by parts gives Cov(∇f, x) = I, so Cov(x) = Cov(x − B∇f, x) + B for any B. With
-    B = Cov(∇f)⁻¹, `control`, only the target's departure from a Gaussian is left to sample.
+    B = `control`, only the target's departure from a Gaussian is left to sample.
     """
     d = len(control)
     sums = np.zeros((_GROUPS, d + 1, d + 1))
