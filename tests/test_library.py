@@ -92,5 +92,5 @@ def test_bad_arguments_are_named(target, settings, message):
 
 
 def test_the_package_lists_what_it_offers():
-    assert dir(ulastudy) == ["__version__", "estimate", "measure", "reference", "sample"]
+    assert dir(ulastudy) == ["__version__", "advise", "estimate", "measure", "reference", "sample"]
     assert ulastudy.__version__ == version("ulastudy")

@@ -32,6 +32,17 @@ def _parser() -> argparse.ArgumentParser:
         runner.add_argument("--slurm-account", metavar="NAME", help="the account that they charge")
     check = command("check", "validate a study and estimate its size")
     check.add_argument("study", nargs="?", type=Path, default=DEFAULT_STUDY)
+    advise = command("advise", "the quickest way to estimate each target's covariance")
+    advise.add_argument("study", type=Path)
+    for name, kind, default, text in (
+        ("epsilon", float, 0.05, "the error to reach, as a share of the covariance's norm"),
+        ("processors", int, 1, "how many chains can run at the same time"),
+        ("delta", float, 0.1, "the probability with which epsilon may be missed"),
+        ("max-seconds", float, 600, "refuse a target that would take longer to measure"),
+    ):
+        advise.add_argument(f"--{name}", type=kind, default=default, help=f"{text} ({default})")
+    advise.add_argument("--target", action="append", default=[], help="only this target")
+    advise.add_argument("--d", type=int, help="the dimension, in place of those of `covariance`")
     init = command("init", "write a commented starter study")
     init.add_argument("path", nargs="?", type=Path, default=Path("study.yaml"))
     command("schema", "print the JSON Schema of study files")
@@ -69,6 +80,12 @@ def _dispatch(arguments: argparse.Namespace, others: list[str]) -> None:
             from ulastudy.study.size import size_report
 
             print(size_report(load_study(arguments.study)))
+        case "advise":
+            from ulastudy.api.advice_command import advise_on_study
+
+            keys = "epsilon", "processors", "delta", "max_seconds"
+            goal = {key: getattr(arguments, key) for key in keys}
+            advise_on_study(arguments.study, arguments.target, arguments.d, **goal)
         case "init":
             _init(arguments.path)
         case "schema":

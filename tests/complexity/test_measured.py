@@ -16,6 +16,7 @@ from ulastudy.common.arrays import operator_norm, outer
 from ulastudy.common.status import Status
 from ulastudy.complexity.limit.exact import exact_ingredients
 from ulastudy.complexity.limit.measured import MeasuredIngredients, forecast, measure
+from ulastudy.complexity.limit.measured.discretisation import Discretisation, noise_share
 from ulastudy.complexity.limit.measured.frame import Frame, pack, unpack
 from ulastudy.complexity.limit.optimum import LAW_ERROR, optimum
 from ulastudy.complexity.limit.schemes import Parallel, Pooled
@@ -196,8 +197,8 @@ def test_more_work_resolves_a_symmetric_target_with_stiff_tails():
 
 @pytest.mark.parametrize("seed", range(2))
 def test_late_noise_that_would_pass_for_a_start_up_bias_is_refused(seed):
-    """One round's noise is only about 0.3ε here, but at d = 2 that moves a size a long way."""
-    epsilon, law, _ = well_laws(0.004, work=4e8, seed=seed)
+    """The noise is only a fraction of ε here, but at d = 2 that moves a size a long way."""
+    epsilon, law, _ = well_laws(0.002, work=4e8, seed=seed)
     assert law.obstacle(epsilon) is Status.LAW_NOISY
     assert law.obstacle(10 * epsilon) is Status.OK
 
@@ -208,6 +209,25 @@ def test_further_rounds_run_only_if_needed_and_within_the_work_limit(family, nee
     measure(*problem(family, d=2), Stream(0), work, taken.append)
     assert (sum(taken) > 2 * forecast(*problem(family, d=2), work).gradients) == needs_rounds
     assert 2 * sum(taken) < work
+
+
+def test_few_chains_are_smoothed_towards_the_exact_first_order_bias():
+    dynamics, reference = problem(FAMILIES["skewed"], d=12)
+    found, equal = measurement(dynamics, reference, effort=1 / 20), np.full(32, 1 / 32)
+    exact = exact_ingredients(replace(dynamics, step_size=1e-9), DELTA, 0).discretisation_bias
+    raw, smooth = (
+        np.linalg.norm(Discretisation(found, equal, share, 0).bias(1e-9) * reference.norm - exact)
+        for share in (0, noise_share(found))
+    )
+    assert smooth < raw / 1.5  # a line through four slopes has 0.4 of the noise of one through two
+
+
+def test_chains_that_rounding_keeps_apart_are_not_waited_for(monkeypatch):
+    dynamics, reference = problem(FAMILIES["gaussian"])
+    gradient = dynamics.target.gradient
+    clean = measurement(dynamics, reference, effort=1 / 20)["start_up_times"][-1]
+    monkeypatch.setattr(dynamics.target, "gradient", lambda x: gradient(x) + 1e-4 * np.sin(1e6 * x))
+    assert measurement(dynamics, reference, effort=1 / 20)["start_up_times"][-1] < 1.2 * clean
 
 
 @pytest.mark.slow
@@ -335,8 +355,8 @@ def test_a_law_refuses_what_the_measurement_cannot_support():
     assert found.law(5e-8).obstacle(1e-7) is Status.LAW_NOISY  # the start-up's record has ended
     assert found.law(0.05).obstacle(0.01) is Status.BIAS
     dynamics, reference = problem(FAMILIES["skewed"], d=8)
-    rough = ingredients(dynamics, reference, effort=1 / 14).law(5e-4)
-    assert rough.obstacle(1e-3) is Status.LAW_NOISY
+    rough = ingredients(dynamics, reference, effort=1 / 14).law(1e-4)
+    assert rough.obstacle(2e-4) is Status.LAW_NOISY
     assert found.law(5e-4).obstacle(1e-3) is Status.OK
 
 

@@ -20,6 +20,11 @@ class _Choice(Settings):
 
 
 def checked(model: type[AnySettings], **arguments: Any) -> AnySettings:
+    """A value may also be a variable of what `advise` returns."""
+    arguments = {
+        name: value.item() if getattr(value, "shape", None) == () else value
+        for name, value in arguments.items()
+    }
     try:
         return model.model_validate(arguments)
     except ValidationError as error:
@@ -35,7 +40,12 @@ def require_family(target: Any) -> None:
 def subject_of(family: Family, d: int | None, seed: int) -> Subject:
     """The family in the dimension that it has, or else in the one asked for."""
     require_family(family)
-    choice, own = checked(_Choice, d=d, seed=seed), family.checked().d
+    family.checked()
+    return subject_of_checked(family, d, seed)
+
+
+def subject_of_checked(family: Family, d: int | None, seed: int) -> Subject:
+    choice, own = checked(_Choice, d=d, seed=seed), family.example.d
     if family.fixed_dimension and choice.d not in {None, own}:
         raise InputError(f"d: this target has dimension {own}; leave `d` out")
     dimension = own if family.fixed_dimension else choice.d

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import xarray as xr
@@ -10,11 +11,11 @@ from threadpoolctl import threadpool_limits
 from ulastudy.api.arguments import checked, subject_of
 from ulastudy.api.references import require_small_matrix
 from ulastudy.common.errors import DivergenceError, InputError
-from ulastudy.common.progress import progress_bar
+from ulastudy.common.progress import Progress, progress_bar
 from ulastudy.datasets.variables import Meanings, described
 from ulastudy.sampling.dynamics import Dynamics
-from ulastudy.sampling.moments import Sums
-from ulastudy.sampling.paths import Piece, Run, pieces
+from ulastudy.sampling.noise import Stream
+from ulastudy.sampling.paths import Run, pieces, pooled_sums
 from ulastudy.sampling.subject import Subject
 from ulastudy.targets import Family
 from ulastudy.targets.references.sampled import reference_covariance
@@ -73,9 +74,10 @@ def sample(
             f"{MOST_NUMBERS:.3g}); `ulastudy.estimate` gives their mean and covariance instead"
         )
     values = np.empty(shape)
-    for chains, kept, points in _pieces(subject, run):
-        place = slice(chains.start, chains.stop), slice(kept.start, kept.stop)
-        values[place] = subject.target.points_for_user(points).swapaxes(0, 1)
+    with _running(subject, run) as arguments:
+        for chains, kept, points in pieces(*arguments):
+            place = slice(chains.start, chains.stop), slice(kept.start, kept.stop)
+            values[place] = subject.target.points_for_user(points).swapaxes(0, 1)
     axes = {"chain": range(shape[0]), "draw": range(shape[1]), "parameter": subject.target.names}
     found = described(xr.Dataset({"x": (tuple(axes), values)}, axes), _VARIABLES)
     return found["x"].assign_attrs(run.model_dump(), seed=subject.seed)
@@ -101,10 +103,8 @@ def estimate(
     run = checked(Run, step_size=step_size, burn_in=burn_in, draws=draws, n_chains=n_chains)
     subject = subject_of(target, d, seed)
     require_small_matrix(subject)
-    sums = Sums.zeros(1, subject.d)
-    for piece in _pieces(subject, run):
-        sums.add(piece.points.reshape(-1, 1, subject.d))
-    (mean,), (covariance,) = sums.moments()
+    with _running(subject, run) as arguments:
+        (mean,), (covariance,) = pooled_sums(*arguments).moments()
     variables = {
         "sample_mean": ("parameter", subject.target.points_for_user(mean)),
         "covariance": (("row", "col"), subject.target.covariance_for_user(covariance)),
@@ -114,12 +114,14 @@ def estimate(
     return found.assign_attrs(run.model_dump(), seed=subject.seed)
 
 
-def _pieces(subject: Subject, run: Run) -> Iterator[Piece]:
+@contextmanager
+def _running(subject: Subject, run: Run) -> Iterator[tuple[Dynamics, Run, Stream, Progress]]:
+    """The arguments of `pieces`, on one thread. A divergence is blamed on the step size."""
     if run.step_size >= (limit := subject.target.divergent_step):
         raise InputError(f"step_size: chains diverge from {limit:g} on; use a smaller one")
     with threadpool_limits(1), progress_bar("Sampling", run.gradients) as progress:
         try:
-            yield from pieces(_dynamics(subject, run), run, subject.stream("draws"), progress)
+            yield _dynamics(subject, run), run, subject.stream("draws"), progress
         except DivergenceError as error:
             raise InputError(f"step_size: {error}; use a smaller one") from None
 

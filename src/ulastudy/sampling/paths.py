@@ -9,7 +9,7 @@ from ulastudy.common.settings import Count, Positive, Settings, Whole
 from ulastudy.sampling.blocks import cut_into_blocks
 from ulastudy.sampling.chains import TILE, Chains
 from ulastudy.sampling.dynamics import Dynamics
-from ulastudy.sampling.moments import block_draws
+from ulastudy.sampling.moments import Sums, block_draws
 from ulastudy.sampling.noise import Stream
 
 
@@ -22,8 +22,13 @@ class Run(Settings):
     n_chains: Count
 
     @property
+    def steps(self) -> int:
+        """Of each chain."""
+        return self.burn_in + self.draws
+
+    @property
     def gradients(self) -> int:
-        return self.n_chains * (self.burn_in + self.draws)
+        return self.n_chains * self.steps
 
 
 class Piece(NamedTuple):
@@ -46,3 +51,11 @@ def pieces(dynamics: Dynamics, run: Run, stream: Stream, progress: Progress) -> 
             draws = range(done, min(done + at_once, run.draws))
             yield Piece(group, draws, chains.record(len(draws)))
             progress(len(draws) * len(group))
+
+
+def pooled_sums(dynamics: Dynamics, run: Run, stream: Stream, progress: Progress) -> Sums:
+    """Of all the kept iterates together, as one replicate."""
+    sums = Sums.zeros(1, dynamics.target.d)
+    for piece in pieces(dynamics, run, stream, progress):
+        sums.add(piece.points.reshape(-1, 1, dynamics.target.d))
+    return sums

@@ -10,7 +10,7 @@ from ulastudy.common.errors import InputError, Key, Problem
 from ulastudy.study.document import Document, read_document
 from ulastudy.study.model import Study
 from ulastudy.study.problems import describe
-from ulastudy.study.review import past_limits, review
+from ulastudy.study.review import faulty_targets, past_limits, review
 
 _MOST_SHOWN = 20
 
@@ -19,13 +19,18 @@ def load_study(path: Path | str) -> Study:
     return parse_study(read_document([Path(path)]))
 
 
+def load_targets(path: Path | str) -> Study:
+    """For its targets alone, so that it needs no experiment and may be of any size."""
+    return parse_study(read_document([Path(path)]), to_run=False)
+
+
 def _editable_copy(content: Any) -> Any:
     if not isinstance(content, Mapping):
         return content
     return {str(key): _editable_copy(value) for key, value in content.items()}
 
 
-def parse_study(document: Document) -> Study:
+def parse_study(document: Document, to_run: bool = True) -> Study:
     remaining = _editable_copy(document.content)
     problems = [Problem((), complaint) for complaint in document.complaints]
     removed, study = list[Key](), None
@@ -39,8 +44,10 @@ def parse_study(document: Document) -> Study:
             removed += [_set_aside(remaining, problem.key) for problem in found]
             remaining.setdefault("name", "unnamed")
     if study is not None:
-        problems += [problem for problem in review(study) if not problem.is_caused_by(removed)]
-        problems = problems or past_limits(study)
+        reviewed = review(study) if to_run else faulty_targets(study)
+        problems += [problem for problem in reviewed if not problem.is_caused_by(removed)]
+        if to_run and not problems:
+            problems = past_limits(study)
     if problems or study is None:
         lines = list(dict.fromkeys(map(str, problems)))
         more = [f"and {len(lines) - _MOST_SHOWN} more"] if len(lines) > _MOST_SHOWN else []

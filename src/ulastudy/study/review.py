@@ -12,19 +12,22 @@ from ulastudy.study.model import Study
 _LEAST_WORK_PER_SECOND = 1e8  # coordinate-steps, so that narrow, slow steps count for their time
 
 
+def faulty_targets(study: Study) -> Iterator[Problem]:
+    for name, family in study.targets.items():
+        try:
+            family.checked()
+        except InputError as error:
+            yield Problem(("targets", name), str(error))
+
+
 def review(study: Study) -> Iterator[Problem]:
     yield from _names(study)
     if not study.sections:
         names = ", ".join(experiment.name() for experiment in EXPERIMENTS)
         yield Problem((), f"no experiment; add a section such as {names}")
-    sound, faulty = {}, []
-    for name, family in study.targets.items():
-        try:
-            family.checked()
-            sound[name] = family
-        except InputError as error:
-            faulty.append(("targets", name))
-            yield Problem(("targets", name), str(error))
+    yield from (faults := list(faulty_targets(study)))
+    faulty = [problem.key for problem in faults]
+    sound = {name: each for name, each in study.targets.items() if ("targets", name) not in faulty}
     design = Design(study.seed, sound, study.sections)
     found = [problem for each in study.sections.values() for problem in each.problems(design)]
     found += unknown_targets(design, ("figures", "targets"), study.figures.targets or ())

@@ -43,6 +43,12 @@ class Demand:
         draws = math.ceil(self.draws / share)
         return replace(self, draws=draws, weights=self.weights[:1], sketch=sketch)
 
+    def of(self, law: Law, epsilon: float) -> "Demand":
+        """From as many draws, for the same target at another step size or ε."""
+        smaller = law.sketch() if self.sketch else None
+        sketch = self.sketch.of(smaller, epsilon) if self.sketch and smaller else None
+        return replace(self, law=law, epsilon=epsilon, sketch=sketch)
+
     def log_size(self, burn_in: float, length: float) -> Array:
         """log(K n) for this window, by resample. It is infinite if the bias alone fails."""
         found = self._quantile(burn_in, length)

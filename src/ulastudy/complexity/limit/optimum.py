@@ -9,7 +9,6 @@ from ulastudy.common.arrays import Array
 from ulastudy.common.errors import InputError
 from ulastudy.common.status import Status
 from ulastudy.complexity.answer import RESAMPLES, Optimum, no_optimum, spread_out
-from ulastudy.complexity.limit.burn_ins import knots
 from ulastudy.complexity.limit.demand import Demand, log_demands
 from ulastudy.complexity.limit.law import Law
 from ulastudy.complexity.limit.schemes import Parallel, Scheme
@@ -38,14 +37,9 @@ def optimum(law: Law, scheme: Scheme, epsilon: float, delta: float, seed: int) -
         if status is not Status.OK:
             return no_optimum(status)
     of_draws, of_ingredients, of_law = np.random.default_rng(seed).spawn(3)
-    demand = _precise_demand(law, epsilon, delta, _weights(of_draws, _GROUPS))
-    scouting = demand.briefly(_SCOUT_SHARE)
-
-    stationary = scheme.size(scouting, law.horizon, max(1.0, law.horizon))[0]
-    burn_ins = knots(law, epsilon, scheme.lengths(stationary, law.horizon))
-    scouts = Curve(scheme, scouting, burn_ins, stationary)
-    scouts.add(set(burn_ins))
-    found = Curve(scheme, demand, burn_ins, stationary).settle(scouts.least().knots)
+    demand = precise_demand(law, epsilon, delta, _weights(of_draws, _GROUPS))
+    scouts = Curve.scouted(scheme, demand.briefly(_SCOUT_SHARE))
+    found = scouts.anew(demand).settle(scouts.least().knots)
 
     # The law errs the same way at every ε, and half of its error's variance is common to schemes.
     common, of_parallel, of_pooled = _weights(of_law, 3).T / math.sqrt(2)
@@ -55,13 +49,13 @@ def optimum(law: Law, scheme: Scheme, epsilon: float, delta: float, seed: int) -
         costs = []
         for each in (law, *resamples):
             brief = replace(demand.briefly(_RESAMPLE_SHARE), law=each)
-            costs.append(Curve(scheme, brief, burn_ins, found.size).settle(found.knots).cost[0])
+            costs.append(scouts.anew(brief, found.size).settle(found.knots).cost[0])
         log_ratios = np.log(np.divide(costs, costs[0]))
         log_errors += spread_out(log_ratios[:, None], of_ingredients)[:, 0]
     return Optimum(Status.OK, found.cost * np.exp(log_errors), found.burn_in, found.size)
 
 
-def _precise_demand(law: Law, epsilon: float, delta: float, weights: Array) -> Demand:
+def precise_demand(law: Law, epsilon: float, delta: float, weights: Array) -> Demand:
     """With no more draws than needed, and the same for every scheme: a gap's noise then cancels."""
     least = math.ceil(_TAIL_DRAWS / delta)
     if law.draws < least:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from ulastudy.common.arrays import Array
+from ulastudy.complexity.limit.burn_ins import knots
 from ulastudy.complexity.limit.demand import Demand
 from ulastudy.complexity.limit.schemes import Scheme
 
@@ -33,10 +34,24 @@ class Least(NamedTuple):
 class Curve:
     """The size that one estimator needs, at the burn-ins where it has been computed so far."""
 
-    def __init__(self, scheme: Scheme, demand: Demand, knots: Array, guess: float) -> None:
-        self._scheme, self._demand, self._knots = scheme, demand, knots
+    def __init__(self, scheme: Scheme, demand: Demand, burn_ins: Array, guess: float) -> None:
+        self._scheme, self._demand, self._knots = scheme, demand, burn_ins
         self._guess = guess
         self._sizes: dict[float, Array] = {}
+
+    @classmethod
+    def scouted(cls, scheme: Scheme, demand: Demand) -> "Curve":
+        """With the size at every knot."""
+        law = demand.law
+        stationary = scheme.size(demand, law.horizon, max(1.0, law.horizon))[0]
+        burn_ins = knots(law, demand.epsilon, scheme.lengths(stationary, law.horizon))
+        curve = cls(scheme, demand, burn_ins, stationary)
+        curve.add(set(burn_ins))
+        return curve
+
+    def anew(self, demand: Demand, guess: float | None = None) -> "Curve":
+        """On the same knots, but with no size known yet."""
+        return Curve(self._scheme, demand, self._knots, guess or self._guess)
 
     def add(self, burn_ins: set[float]) -> None:
         """Compute the sizes from the longest burn-in down, each as a guess for the next."""
@@ -67,17 +82,17 @@ class Curve:
         chosen = int(np.where(np.isin(burn_ins, known), costs[0], np.inf).argmin())
         regret = costs[0, chosen] / costs[0, best]
 
-        knots = {self._knots[-1]} | self._knots_around(burn_ins[best])
+        deciding = {self._knots[-1]} | self._knots_around(burn_ins[best])
         promising = {burn_ins[best]} if regret > _TOLERANCE else set()
         for before, peak, after in self._peaks(known):
             if peak < burn_ins[best]:
                 continue
-            knots |= self._knots_around(peak)
+            deciding |= self._knots_around(peak)
             low = (m for m in (before, after) if self._sizes[m][0] < _STEEP * self._sizes[peak][0])
             promising |= {np.rint((m + peak) / 2) for m in low} - self._sizes.keys()
         promising |= self._toward_the_corner(known, costs[0, chosen])
         cost = regret * costs.min(axis=1)
-        return Least(cost, float(burn_ins[chosen]), float(envelope[0, chosen]), knots, promising)
+        return Least(cost, float(burn_ins[chosen]), float(envelope[0, chosen]), deciding, promising)
 
     def _toward_the_corner(self, known: Array, cost: float) -> set[float]:
         """Halfway across each gap in which the size falls to 1, if that could lower this cost.

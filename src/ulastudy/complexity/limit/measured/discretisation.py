@@ -1,6 +1,4 @@
-"""The discretisation bias, from chains at five step sizes on the same Brownian paths."""
-
-from contextlib import suppress
+"""The discretisation bias, from chains at several step sizes on the same Brownian paths."""
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
@@ -15,10 +13,13 @@ from ulastudy.sampling.noise import Stream
 
 
 def measure_discretisation(sizing: Sizing, stream: Stream, progress: Progress) -> dict[str, Array]:
-    """Cov π_η by group and step size. The largest step is left out if it proves unstable."""
-    with suppress(DivergenceError):
+    """Cov π_η by group and step size. The largest is left out if it is unstable and can be."""
+    try:
         return _stationary_covariances(sizing, sizing.step_sizes, stream, progress)
-    return _stationary_covariances(sizing, sizing.step_sizes[:-1], stream, progress)
+    except DivergenceError:
+        if sizing.step_sizes[-1] in sizing.step_pair:
+            raise
+        return _stationary_covariances(sizing, sizing.step_sizes[:-1], stream, progress)
 
 
 def _stationary_covariances(

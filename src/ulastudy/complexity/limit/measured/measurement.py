@@ -34,24 +34,30 @@ def measure(
     sizing = Sizing(dynamics, reference, reference.norm).within(work)
     try:
         if sizing.obstacle(work) is Status.OK:
-            relaxation_time = _relaxation_time(sizing, stream.child("scouts"), progress)
+            relaxation_time = measure_relaxation_time(sizing, stream.child("scouts"), progress)
             sizing = Sizing(dynamics, reference, relaxation_time).within(work)
         if sizing.obstacle(work) is not Status.OK:
             return {"status": np.array(sizing.obstacle(work).name)}
-        spare = sizing.spare_gradients(work)
-        return {
-            "status": np.array(Status.OK.name),
-            "variances": Frame.of(reference.covariance).variances,
-            "step_pair": np.array(sizing.step_pair),
-            **measure_discretisation(sizing, stream.child("discretisation"), progress),
-            **measure_start_up(sizing, spare, stream.child("start-up"), progress),
-            **measure_fluctuation(sizing, stream.child("fluctuation"), progress),
-        }
+        return measure_sized(sizing, sizing.spare_gradients(work), stream, progress)
     except DivergenceError:
         return {"status": np.array(Status.DIVERGED.name)}
 
 
-def _relaxation_time(sizing: Sizing, stream: Stream, progress: Progress) -> float:
+def measure_sized(
+    sizing: Sizing, spare_gradients: float, stream: Stream, progress: Progress
+) -> dict[str, Array]:
+    """The three stages, at sizes that are already settled."""
+    return {
+        "status": np.array(Status.OK.name),
+        "variances": Frame.of(sizing.reference.covariance).variances,
+        "step_pair": np.array(sizing.step_pair),
+        **measure_discretisation(sizing, stream.child("discretisation"), progress),
+        **measure_start_up(sizing, spare_gradients, stream.child("start-up"), progress),
+        **measure_fluctuation(sizing, stream.child("fluctuation"), progress),
+    }
+
+
+def measure_relaxation_time(sizing: Sizing, stream: Stream, progress: Progress) -> float:
     """From how fast pairs of chains on the same noise approach. It is never below ‖Cov π‖."""
     step_size = sizing.step_pair[0]
     chains = CoupledChains(sizing, [step_size], SCOUTS, stream, progress)

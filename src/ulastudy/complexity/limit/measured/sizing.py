@@ -67,10 +67,13 @@ class Sizing:
     reference: Reference
     relaxation_time: float
     effort: float = 1.0  # the share of the chains that are run
+    reach: float | None = None  # a step size that the law must be right at, such as an advised one
 
     @property
     def step_sizes(self) -> list[float]:
-        """Five step sizes, each twice the one before."""
+        """Each is twice the one before: four up to `reach`, or else five that suit a small ε."""
+        if self.reach:
+            return [self.reach / 8, self.reach / 4, self.reach / 2, self.reach]
         largest = min(
             _LARGEST_STEP_OVER_VARIANCE * self.reference.norm,
             _LARGEST_STEP_TIMES_CURVATURE / self.reference.curvature,
