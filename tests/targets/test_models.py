@@ -250,7 +250,7 @@ def test_a_study_with_every_section_claims_nothing_of_a_measured_curvature(tmp_p
     # The sum of the three measured terms is a bound that needs no curvature.
     about_it = claims[claims["tightest_case"].str.contains("target=t", na=False)]
     assert set(about_it["statement"]) <= {"Equation (4)"}
-    assert (claims["reason"] == ONLY_MEASURED).sum() > 10
+    assert claims["verdict"].str.endswith(ONLY_MEASURED).sum() > 10
     assert "diverged" not in (folder / "summary.txt").read_text()
     assert "nan" not in (folder / "summary.txt").read_text().lower().split()
     assert len(pd.read_csv(folder / "figures/gap.csv").dropna(subset="gap")) == 2

@@ -112,11 +112,7 @@ def advice_for(subject: Subject, goal: Goal) -> xr.Dataset:
 
 def _paper_gradients(question: Question) -> float:
     family, target = question.subject.family, question.subject.target
-    if not (
-        getattr(target, "curvature_is_promised", True)
-        and family.exact_gradient
-        and family.start == "mode"
-    ):
+    if not (target.curvature_is_promised and family.exact_gradient and family.start == "mode"):
         return math.nan
     delta = question.goal.delta
     return proposition2(target.alpha, target.beta, target.d, question.epsilon, delta).cost
