@@ -7,7 +7,7 @@ READY := $(VENV)/.ready
 .PHONY: study test test-slow test-deployment lint benchmark published redraw pins
 
 study: $(READY)  ## The default study; STUDY=mine.yaml runs another.
-	$(BIN)/ulastudy run $(if $(STUDY),"$(STUDY)") --cores $(CORES)
+	@$(BIN)/ulastudy run $(if $(STUDY),"$(STUDY)") --cores $(CORES)
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
@@ -43,8 +43,9 @@ pins:  ## Needs uv.
 		--extra dev --extra examples pyproject.toml -o envs/requirements.txt
 
 $(READY): envs/requirements.txt pyproject.toml
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet -r envs/requirements.txt
-	$(BIN)/pip install --quiet --no-deps --editable .
-	$(BIN)/python -m compileall -q src
-	touch $@
+	@echo "Installing the pinned packages into $(VENV)."
+	@$(PYTHON) -m venv $(VENV)
+	@$(BIN)/pip install --quiet --disable-pip-version-check -r envs/requirements.txt
+	@$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --editable .
+	@$(BIN)/python -m compileall -q src
+	@touch $@

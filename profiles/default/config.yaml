@@ -6,4 +6,6 @@ rerun-incomplete: true
 keep-going: true
 # The default scheduler solves an integer program whenever a job ends; all jobs here take one core.
 scheduler: greedy
+# One progress bar in the place of Snakemake's log: src/snakemake_logger_plugin_ulastudy/.
+logger: ulastudy
 # No `default-resources` here: they would replace a site profile's account and partition.

@@ -2,11 +2,8 @@
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 from importlib.metadata import version
-from itertools import pairwise
 from pathlib import Path
 
 from ulastudy.common.errors import InputError
@@ -27,7 +24,8 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", "run a study into ./results/; other flags go to Snakemake")
     resume = command("resume", "like run, after releasing the lock that a killed run left")
     for runner in run, resume:
-        runner.usage = "%(prog)s [study.yaml] [--on-slurm] [--cores N] ..."
+        runner.usage = "%(prog)s [study.yaml] [--verbose] [--on-slurm] [--cores N] ..."
+        runner.epilog = "With --verbose, Snakemake's own log takes the place of the progress bar."
         runner.add_argument("--on-slurm", action="store_true", help="submit the jobs to SLURM")
         runner.add_argument("--slurm-account", metavar="NAME", help="the account that they charge")
     check = command("check", "validate a study and estimate its size")
@@ -62,8 +60,10 @@ def main(argv: list[str] | None = None) -> None:
 def _dispatch(arguments: argparse.Namespace, others: list[str]) -> None:
     match arguments.command:
         case "run" | "resume":
+            from ulastudy.launch import launch
+
             unlock = arguments.command == "resume"
-            _run(others, arguments.on_slurm, arguments.slurm_account, unlock)
+            launch(others, arguments.on_slurm, arguments.slurm_account, unlock)
         case "check":
             from ulastudy.study.loading import load_study
             from ulastudy.study.size import size_report
@@ -85,44 +85,6 @@ def _dispatch(arguments: argparse.Namespace, others: list[str]) -> None:
             from ulastudy.report.publish import redraw
 
             redraw(arguments.folder)
-
-
-def _study_file(flags: list[str]) -> str | None:
-    """The first argument, or else a YAML file that is not the value of a flag."""
-    if flags and not flags[0].startswith("-"):
-        return flags[0]
-    for before, flag in pairwise(flags):
-        is_value = before.startswith(("--configfile", "--profile", "--workflow-profile"))
-        if flag.lower().endswith((".yaml", ".yml")) and not flag.startswith("-") and not is_value:
-            return flag
-    return None
-
-
-def _run(flags: list[str], on_slurm: bool, account: str | None, unlock: bool) -> None:
-    """What Snakemake has no flag for reaches workflow/rules/common.smk in the environment."""
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
-    command += ["--workflow-profile", str(ROOT / "profiles/default")]
-    if study := _study_file(flags):
-        flags.remove(study)
-        # Snakemake's own reader takes only UTF-8, and does not say where a file is broken.
-        os.environ["ULASTUDY_STUDY"] = str(Path(study).absolute())
-    elif not any(flag.startswith("--configfile") for flag in flags):
-        print("No study file was given, so this is the default study.", file=sys.stderr)
-    if on_slurm:
-        command += ["--profile", str(ROOT / "profiles/slurm")]
-        if site := os.environ.get("SNAKEMAKE_PROFILE"):  # any --profile would hide it
-            command += ["--profile", site]
-    else:
-        command += ["--cores", "all"]
-    if account:
-        os.environ["ULASTUDY_SLURM_ACCOUNT"] = account
-    for variable in "XDG_CACHE_HOME", "MPLCONFIGDIR":  # write nowhere else
-        os.environ.setdefault(variable, str(Path(".snakemake/cache", variable.lower()).absolute()))
-    if unlock:
-        resuming = os.environ | {"ULASTUDY_RESUME": "1"}
-        if status := subprocess.call([*command, "--unlock", *flags], env=resuming):
-            sys.exit(status)
-    os.execv(sys.executable, [*command, *flags])
 
 
 def _init(path: Path) -> None:

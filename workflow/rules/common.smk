@@ -2,7 +2,6 @@ import re
 import shlex
 
 from snakemake.settings.types import DeploymentMethod
-from ulastudy.runner.workspace import holds_current_results
 
 ENVIRONMENT = "../../envs/ulastudy.yaml"
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
@@ -50,9 +49,3 @@ def require_python_that_a_cluster_can_start():
             f"Snakemake cannot start cluster jobs with {sys.executable}. Install ulastudy in an "
             "environment whose path has no space, quote, bracket, &, ; or $."
         )
-
-
-def print_summary():
-    summary = WORKSPACE.folder / "summary.txt"
-    if holds_current_results(WORKSPACE.folder) and summary.exists():
-        print(f"\n{summary.read_text(encoding='utf-8')}", file=sys.stderr)

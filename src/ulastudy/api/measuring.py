@@ -42,7 +42,7 @@ def measure(target: Family, *, name: str = "target", seed: int = 1, **settings: 
         store.run(*design.jobs.values())
         named = datasets_of(design.sections["covariance"], design.cells("covariance"), store)
         found = {name: dataset for name, dataset in named if name in Covariance.datasets}
-    merged = found["errors"].drop_vars(["replicates", "ep_method"])
+    merged = found["errors"].drop_vars(["replicates", "ep_method", "diverged"])
     if found["complexity"].data_vars:
         merged = merged.merge(found["complexity"], join="outer")
     return merged.sel(target=name, drop=True)

@@ -1,13 +1,16 @@
 """Progress of long jobs, as whole lines, since several jobs share one terminal or log."""
 
 import io
+import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tqdm import tqdm
 
-_INTERVAL = 20  # seconds; shorter jobs say nothing
+WATCHED = "ULASTUDY_WATCHED"  # set for jobs whose logs the run's own progress bar reads
+_INTERVAL, _WATCHED_INTERVAL = 20, 2  # seconds; shorter jobs say nothing
 
 Progress = Callable[[int], object]  # told the number of gradients just evaluated
 
@@ -26,8 +29,15 @@ class _Lines(io.TextIOBase):
 @contextmanager
 def progress_bar(label: str, gradients: float) -> Iterator[Progress]:
     layout = "{desc}: {percentage:.0f}% after {elapsed}, {remaining} left"
-    pace = {"delay": _INTERVAL, "mininterval": _INTERVAL, "miniters": 1, "smoothing": 0}
+    interval = _WATCHED_INTERVAL if WATCHED in os.environ else _INTERVAL
+    pace = {"delay": interval, "mininterval": interval, "miniters": 1, "smoothing": 0}
     with tqdm(
         desc=label, total=gradients, file=_Lines(), bar_format=layout, leave=False, **pace
     ) as bar:
         yield bar.update
+
+
+def last_fraction(text: str) -> float:
+    """What the last of `progress_bar`'s lines in this text reports as done."""
+    percentages = re.findall(r": (\d+)% after ", text)
+    return min(1, int(percentages[-1]) / 100) if percentages else 0

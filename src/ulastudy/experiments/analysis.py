@@ -10,13 +10,14 @@ import xarray as xr
 
 from ulastudy.common.status import Status
 from ulastudy.datasets.claims import Claims
-from ulastudy.datasets.netcdf import write_csv, write_dataset
+from ulastudy.datasets.netcdf import write_csv, write_csv_in_parts, write_dataset, write_sparse
+from ulastudy.datasets.sparse import Sparse
 from ulastudy.datasets.tidy import Datasets, table_of
 from ulastudy.datasets.variables import Meanings, described
 from ulastudy.experiments.settings import Experiment
 from ulastudy.runner.store import Store
 
-Named = Iterator[tuple[str, xr.Dataset]]
+Named = Iterator[tuple[str, xr.Dataset | Sparse]]
 
 
 class Table(NamedTuple):
@@ -56,19 +57,35 @@ def analysis_of(experiment: type[Experiment]) -> Analysis:
     return analysis
 
 
-def datasets_of(section: Experiment, cells: list[Any], store: Store) -> Named:
+def _described(section: Experiment, cells: list[Any], store: Store) -> Named:
     analysis = analysis_of(type(section))
-    for name, dataset in analysis.datasets(section, cells, store):
-        yield name, described(dataset, analysis.variables)
+    for name, found in analysis.datasets(section, cells, store):
+        if isinstance(found, Sparse):
+            yield name, found._replace(frame=described(found.frame, analysis.variables))
+        else:
+            yield name, described(found, analysis.variables)
+
+
+def datasets_of(
+    section: Experiment, cells: list[Any], store: Store
+) -> Iterator[tuple[str, xr.Dataset]]:
+    """Each of them whole, and in memory."""
+    for name, found in _described(section, cells, store):
+        yield name, found.dense() if isinstance(found, Sparse) else found
 
 
 def write_datasets(
     section: Experiment, cells: list[Any], store: Store, folder: Path, record: str
 ) -> None:
-    for name, dataset in datasets_of(section, cells, store):
-        write_dataset(folder / f"{name}.nc", dataset, record)
-        if name in section.tables:
-            write_csv(folder / f"{name}.csv", table_of(dataset, section.tables[name]))
+    for name, found in _described(section, cells, store):
+        netcdf, csv = folder / f"{name}.nc", folder / f"{name}.csv"
+        if isinstance(found, Sparse):
+            write_sparse(netcdf, found, record)
+            write_csv_in_parts(csv, found.table())
+        else:
+            write_dataset(netcdf, found, record)
+            if name in section.tables:
+                write_csv(csv, table_of(found, section.tables[name]))
 
 
 def interval(row: Any, name: str) -> str:

@@ -11,6 +11,7 @@ import psutil
 from ulastudy.common.errors import InputError
 from ulastudy.common.storage import write_text
 
+RESUME_COMMAND = "ULASTUDY_RESUME_COMMAND"  # the variable that says how to resume this run
 _RECORDS = Path(".snakemake/ulastudy/runs")
 _CLOCK_SLACK = 60  # seconds by which setting the clock may shift a process's start time
 
@@ -20,6 +21,14 @@ def register_this_run() -> None:
     record = (_RECORDS / f"{os.getpid()}@{int(time.time())}@{socket.gethostname()}").absolute()
     write_text(record, "")
     atexit.register(record.unlink, missing_ok=True)
+
+
+def advice_on_a_lock() -> str:
+    command = os.environ.get(RESUME_COMMAND, "ulastudy resume <study file>")
+    return (
+        "Another run has locked this study. If that run is still going, wait for it. If it was "
+        f"killed, as by kill -9 or a power cut, release its lock and go on with:\n    {command}"
+    )
 
 
 def _is_alive(process_id: int, registered: float) -> bool:

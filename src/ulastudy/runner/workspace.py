@@ -19,6 +19,8 @@ from ulastudy.runner.tasks import Step, Task, freeze
 from ulastudy.sampling.cost import INTERPRETER_BYTES, Forecast
 
 STYLE, MANIFEST, _FINISHED = "work/style.json", "work/manifest.json", "work/finished.txt"
+SUMMARY = "summary.txt"
+STARTING_SECONDS = 0.55  # for a job to load Python and this package, and to merge its result
 _SNAKEMAKE_BYTES = 300e6  # on a cluster, two Snakemake processes share each job's allocation
 # Forecasts are rough, and a job that passes what it declared is killed.
 _MEMORY_MARGIN, _TIME_MARGIN, _BUDGET_MARGIN = 1.5, 10, 3
@@ -72,6 +74,9 @@ class Workspace:
         costs = {key: job.forecast() for key, job in jobs.items()}
         costs |= {step.name: step.cost for step in self.steps}
         self.resources = {name: resources(cost) for name, cost in costs.items()}
+        self.seconds_by_log = {
+            self.log(name): STARTING_SECONDS + cost.seconds for name, cost in costs.items()
+        }
 
     def _between_tidying_and_finishing(
         self, steps: list[Step], unlisted: Callable[[set[str]], set[str]]
@@ -104,6 +109,11 @@ class Workspace:
 
     def log(self, task: str) -> Path:
         return log_file(self.folder, task)
+
+    def current_summary(self) -> Path | None:
+        """The file of the findings, if the study has run to its end since its last edit."""
+        summary = self.folder / SUMMARY
+        return summary if holds_current_results(self.folder) and summary.exists() else None
 
     def stamp(self, step: str) -> Path:
         """A file that changes whenever the step should rerun, whatever Snakemake remembers."""

@@ -9,10 +9,11 @@ from typing import Any
 from ulastudy.common.errors import InputError
 from ulastudy.experiments.settings import Experiment
 from ulastudy.plotting.style import FIGURE_SUFFIXES
+from ulastudy.runner.workspace import SUMMARY
 from ulastudy.study.catalogue import EXPERIMENTS
 
 CLAIMS = "claims.csv", "claims.md"
-REPORT = "report.html", "summary.txt"
+REPORT = "report.html", SUMMARY
 PROVENANCE = "provenance.json"  # of a published copy
 
 

@@ -4,11 +4,11 @@ from collections import Counter
 
 from humanfriendly import format_size, format_timespan
 
+from ulastudy.runner.workspace import STARTING_SECONDS
 from ulastudy.sampling.cost import INTERPRETER_BYTES
 from ulastudy.study.model import Study
 
 _SECONDS_PER_FIGURE = 2.0  # with its analysis
-_SECONDS_PER_JOB = 0.55  # to load Python and this package, and to merge the result
 _BYTES_PER_FIGURE = 5e5
 
 
@@ -17,7 +17,7 @@ def size_report(study: Study) -> str:
     jobs = list(design.jobs.values())
     costs = [job.forecast() for job in jobs]
     figures = sum(len(section.figures) for section in sections.values())
-    seconds = sum(cost.seconds + _SECONDS_PER_JOB for cost in costs) + figures * _SECONDS_PER_FIGURE
+    seconds = sum(cost.seconds + STARTING_SECONDS for cost in costs) + figures * _SECONDS_PER_FIGURE
     analyses = [section.analysis_memory(design.cells(name)) for name, section in sections.items()]
     memory = INTERPRETER_BYTES + max([*analyses, *(cost.memory for cost in costs)])
     disk = sum(cost.disk for cost in costs) + figures * _BYTES_PER_FIGURE

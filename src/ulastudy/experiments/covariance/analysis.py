@@ -5,7 +5,8 @@ from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.covariance import findings
 from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.complexities import complexity_datasets, read_cell
-from ulastudy.experiments.covariance.errors import cell_dataset, cell_quantiles, error_cube
+from ulastudy.experiments.covariance.errors import cell_dataset
+from ulastudy.experiments.covariance.error_points import error_cube, summarise
 from ulastudy.experiments.covariance.results import CellResults
 from ulastudy.experiments.covariance.settings import Covariance
 from ulastudy.experiments.covariance.variables import VARIABLES
@@ -27,11 +28,10 @@ def datasets(section: Covariance, cells: list[Comparison], store: Store) -> Name
     for comparison in cells:
         found = CellResults(comparison, store)
         for name in section.cell_files([comparison]):
-            every_error = cell_dataset(found)
-            yield name, every_error
-            summaries.append(cell_quantiles(every_error))
+            yield name, cell_dataset(found)
+            summaries.append(summarise(found))
         readings += [read_cell(found, typed) for typed in comparison.epsilons]
-    yield "errors", error_cube(summaries).assign_attrs(delta=section.delta)
+    yield "errors", error_cube(summaries, section.delta)
     notes = {
         "delta": section.delta,
         "eta_rule": section.eta_rule,

@@ -14,6 +14,8 @@ from ulastudy.common.arrays import Array
 from ulastudy.common.status import Status
 from ulastudy.complexity.cell import ESTIMATORS, SIZE_NAME, gradients
 from ulastudy.datasets.routes import with_routes
+from ulastudy.datasets.tidy import table_of
+from ulastudy.experiments.covariance.error_points import PLACE
 from ulastudy.plotting.canvas import (
     GREY,
     Canvas,
@@ -74,9 +76,18 @@ def _densest(grids: list[pd.DataFrame], size: float) -> pd.DataFrame:
     return max(grids, key=lambda grid: (grid["draws"].between(size / 2, size * 2).sum(), len(grid)))
 
 
+def _points(canvas: Canvas, cell: pd.Series, estimator: str) -> pd.DataFrame:
+    """Only this cell's plane is read, since the whole of errors.nc may not fit in memory."""
+    plane = canvas.datasets["errors"].sel({axis: [cell[axis]] for axis in PLACE})
+    points = table_of(plane.compute(), f"error_{estimator}")
+    return points[np.isfinite(points[f"error_{estimator}"])]
+
+
 def _views(canvas: Canvas) -> Iterator[_View]:
-    grids = {name: canvas.table("errors", f"error_{name}") for name in SIZE_NAME}
-    cells = pd.concat(grid[["target", "d", "eta"]] for grid in grids.values()).drop_duplicates()
+    cells = canvas.table("errors", "replicates")
+    if "diverged" in cells:
+        cells = cells[cells["diverged"] == 0]
+    cells = cells[PLACE]
     read = canvas.table("complexity", "gap_predicted").rename(columns={"eta_used": "eta"})
     if len(read):
         read = with_routes(read).query("route != 'limit'")  # which ran no grid
@@ -87,10 +98,10 @@ def _views(canvas: Canvas) -> Iterator[_View]:
     if "epsilon" in cells and cells["epsilon"].notna().all():
         cells = nearest(cells, "epsilon", canvas.style.epsilon)
     for _, cell in cells.drop_duplicates("target").iterrows():
-        place = pd.DataFrame([cell[["target", "d", "eta"]].to_dict()])
+        place = pd.DataFrame([cell[PLACE].to_dict()])
         readings = read[read["status"] == Status.OK].merge(place) if len(read) else read
         for name, size in SIZE_NAME.items():
-            points = grids[name].merge(place)
+            points = _points(canvas, cell, name)
             errors = {f"error{end}": points[f"error_{name}{end}"] for end in ("", "_low", "_high")}
             cost = gradients(name, points["m"], points[size])
             points = points[["target", "d", "eta", "m", "replicates"]].assign(

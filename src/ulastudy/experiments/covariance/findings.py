@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -82,9 +81,8 @@ def tables(datasets: Datasets) -> Iterator[Table]:
 
 
 def censored(datasets: Datasets) -> Iterator[tuple[str, str, str]]:
-    """errors.nc has no status, and marks a divergence by infinite errors."""
+    """errors.nc has no status, but marks each divergence."""
     yield from censored_cells(datasets)
-    infinite = (datasets["errors"][["error_ula", "error_ep"]] == np.inf).any(("m", "n", "N"))
-    for place, diverged in (infinite["error_ula"] | infinite["error_ep"]).to_series().items():
-        if diverged:
+    for place, diverged in datasets["errors"]["diverged"].to_series().items():
+        if diverged == 1:
             yield "errors", "target={}, d={}, eta={}".format(*place), Status.DIVERGED

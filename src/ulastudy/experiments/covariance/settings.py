@@ -185,7 +185,7 @@ class Covariance(Protocol):
     grid: CovarianceGrid
 
     datasets = "errors", "complexity", "fits"
-    tables: ClassVar = {"complexity": "status", "fits": "cells"}
+    tables: ClassVar = {"errors": "error", "complexity": "status", "fits": "cells"}
     figures = "gap", "complexity", "error_budget", "error_planes"
     cell_axes = "d", "eta", "epsilon"
 

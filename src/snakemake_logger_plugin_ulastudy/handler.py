@@ -1,0 +1,149 @@
+"""Which of Snakemake's log records reach the screen, and in what form."""
+
+import os
+import sys
+from contextlib import suppress
+from logging import ERROR, WARNING, LogRecord
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from snakemake.common import NOTHING_TO_BE_DONE_MSG
+from snakemake.logging import ColorizingTextHandler, DefaultFilter, DefaultFormatter, is_quiet_about
+from snakemake_interface_logger_plugins.base import LogHandlerBase
+from snakemake_interface_logger_plugins.common import LogEvent
+
+from snakemake_logger_plugin_ulastudy.bar import Bar, Planned
+from snakemake_logger_plugin_ulastudy.screen import Screen
+from ulastudy.common.progress import WATCHED
+from ulastudy.runner.live_runs import advice_on_a_lock
+from ulastudy.runner.logs import was_interrupted
+
+if TYPE_CHECKING:
+    from ulastudy.runner.workspace import Workspace
+
+# Snakemake marks these messages by no event.
+_INTERRUPTED = "Terminating processes on user request", "Will exit after finishing"
+_PREAMBLE = "Assuming unrestricted shared filesystem usage"
+_RETOLD = "Exiting because a job execution failed", "At least one job did not", "CalledProcessError"
+# Its folders whose messages answer a flag: --sdm conda, and --report-after-run.
+_ASKED_FOR = "/snakemake/deployment/", "/snakemake/report/"
+
+
+class LogHandler(LogHandlerBase):
+    """While a study runs, a bar takes the place of Snakemake's log, which still goes to its file.
+
+    Anything else, such as a dry run or a list of rules, looks as it does without this plugin.
+    """
+
+    writes_to_stream, writes_to_file, needs_rulegraph = True, False, False
+    has_filter = has_formatter = True
+
+    def __post_init__(self) -> None:
+        flags = self.common_settings
+        self._usual = ColorizingTextHandler(
+            flags.nocolor,
+            sys.stdout if flags.stdout else sys.stderr,
+            DefaultFormatter(flags.quiet, flags.show_failed_logs),
+            DefaultFilter(
+                flags.quiet, flags.debug_dag, flags.verbose, flags.dryrun, flags.printshellcmds
+            ),
+        )
+        asking = flags.verbose, flags.printshellcmds, flags.show_failed_logs, flags.debug_dag
+        self._wants_the_log = flags.dryrun or any(asking)
+        self._screen = Screen()
+        self._workspace: Workspace | None = None
+        self._log_files: list[str] = []
+        self._bar: Bar | None = None
+        self._began = self._failed = self._interrupted = False
+
+    def follow(self, workspace: "Workspace", log_files: list[str]) -> None:
+        """The workflow calls this once it has read the study."""
+        self._workspace, self._log_files = workspace, log_files
+        if not self._wants_the_log:
+            os.environ[WATCHED] = "1"
+
+    def expect(self, jobs: list[Any]) -> None:
+        """The workflow calls this with Snakemake's jobs that have to run, before any starts."""
+        if self._wants_the_log or self._quiet_about("progress") or not self._workspace:
+            return
+        seconds = self._workspace.seconds_by_log
+        logs = {job.jobid: Path(log) for job in jobs for log in job.log}
+        plan = {number: Planned(seconds[log], log) for number, log in logs.items()}
+        if plan:
+            files = ", ".join(map(os.path.relpath, self._log_files))
+            self._screen.say(f"Running {len(plan)} job(s). Snakemake's log: {files}")
+            self._bar = Bar(plan, self._screen.say)
+
+    def _quiet_about(self, topic: str) -> bool:
+        return bool(is_quiet_about(self.common_settings.quiet or (), topic))
+
+    def emit(self, record: LogRecord) -> None:
+        fields = vars(record)
+        if fields.get("event") == LogEvent.WORKFLOW_STARTED:
+            self._began = self._workspace is not None and not self.common_settings.dryrun
+        self._failed |= record.levelno >= ERROR and fields.get("event") == LogEvent.ERROR
+        with suppress(BrokenPipeError):  # as after `| head`, which must not stop the run
+            if fields.get("exception") == "LockException":
+                self._screen.say(advice_on_a_lock())
+            elif self._began and not self._wants_the_log:
+                self._condense(record)
+            elif self._wants_the_log or not record.getMessage().startswith(_PREAMBLE):
+                self._usual.handle(record)
+
+    def _condense(self, record: LogRecord) -> None:
+        fields, text = vars(record), record.getMessage()
+        match fields.get("event"):
+            case LogEvent.JOB_INFO if self._bar:
+                self._bar.start(fields["jobid"])
+            case LogEvent.JOB_FINISHED if self._bar:
+                self._bar.end(fields["job_id"], succeeded=True)
+            case LogEvent.JOB_ERROR:
+                self._fail(fields)
+            case LogEvent.GROUP_ERROR:
+                for job in fields["job_error_info"]:
+                    self._fail(job | {"log": [*job["log"], *fields["aux_logs"]]})
+            case _ if text.startswith(_INTERRUPTED):
+                self._interrupted = True
+                self._screen.warn("Stopping, once the running jobs have ended.")
+            case _ if any(words in text for words in _RETOLD):
+                pass
+            case _ if record.levelno >= ERROR:
+                self._screen.say(text.strip())
+            case _ if self._usual.filter(record) and _is_worth_a_line(record):
+                self._screen.warn(text)
+
+    def _fail(self, job: dict[str, Any]) -> None:
+        if self._bar:
+            self._bar.end(job["jobid"], succeeded=False)
+        logs = [Path(log) for log in job["log"]]
+        if not (self._interrupted or any(map(was_interrupted, logs))):
+            self._screen.failure(job["rule_name"], logs, job["rule_msg"] or "")
+
+    def close(self) -> None:
+        """Python closes every handler once more as it exits."""
+        if self._began:
+            self._began = False
+            with suppress(BrokenPipeError):
+                if self._bar:
+                    self._bar.close()
+                self._conclude()
+        super().close()
+
+    def _conclude(self) -> None:
+        assert self._workspace is not None
+        goes_on = "Finished jobs are kept, and the same command runs the rest."
+        if self._failed and self._screen.failures:
+            logs = self._workspace.folder / "logs"
+            self._screen.say(f"{self._screen.failures} job(s) failed; see {logs}/. {goes_on}")
+        elif self._interrupted:
+            self._screen.say(f"The run was stopped. {goes_on}")
+        elif not (self._failed or self._quiet_about("all")):
+            if summary := self._workspace.current_summary():
+                self._screen.findings(summary)
+            else:
+                self._screen.say(f"Done. Only a part of {self._workspace.folder}/ was asked for.")
+
+
+def _is_worth_a_line(record: LogRecord) -> bool:
+    asked_for = any(folder in record.pathname for folder in _ASKED_FOR)
+    return record.levelno >= WARNING or asked_for or record.getMessage() == NOTHING_TO_BE_DONE_MSG
