@@ -34,7 +34,9 @@ def measure(target: Family, *, name: str = "target", seed: int = 1, **settings: 
     Returns
     -------
     xarray.Dataset
-        The variables of complexity.nc and errors.nc, without the dimension `target`.
+        The variables of complexity.nc and errors.nc, without the dimension `target`. A cell's
+        errors lie at its own step size: ``cell = result.sel(d=8, epsilon=0.2)``, and then
+        ``cell.error_ep.sel(eta=cell.eta_used)``.
     """
     design = _checked_study(target, name, seed, settings).design()
     with tempfile.TemporaryDirectory() as folder:
@@ -42,7 +44,7 @@ def measure(target: Family, *, name: str = "target", seed: int = 1, **settings: 
         store.run(*design.jobs.values())
         named = datasets_of(design.sections["covariance"], design.cells("covariance"), store)
         found = {name: dataset for name, dataset in named if name in Covariance.datasets}
-    merged = found["errors"].drop_vars(["replicates", "ep_method", "diverged"])
+    merged = found["errors"].drop_vars(["replicates", "ep_method", "status"])
     if found["complexity"].data_vars:
         merged = merged.merge(found["complexity"], join="outer")
     return merged.sel(target=name, drop=True)

@@ -8,6 +8,8 @@ from scipy.special import bdtr
 from ulastudy.common.arrays import Array
 from ulastudy.complexity.answer import RESAMPLES
 
+_POINTS_AT_ONCE = 128  # whose counts in all resamples fit in the processor's cache
+
 
 def interval_ranks(count: int, level: float) -> tuple[int, int]:
     """The order statistics (from 0) that bracket a quantile with probability 95%, for any law."""
@@ -36,8 +38,10 @@ def quantile_with_interval(values: Array, level: float) -> tuple[Array, Array, A
 
 def resample_counts(count: int, generator: np.random.Generator) -> Array:
     """How often each unit (row) enters each resample (column). Column 0 is the sample itself."""
-    draws = generator.multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    return np.vstack([np.ones(count, int), draws]).T.astype(np.int32, order="C")
+    counts = np.ones((RESAMPLES + 1, count), np.uint8)  # no unit is ever drawn 256 times
+    for resample in counts[1:]:  # several times quicker than NumPy's multinomial
+        resample[:] = np.bincount(generator.integers(count, size=count), minlength=count)
+    return np.ascontiguousarray(counts.T)
 
 
 def resampled_quantiles(values: Array, level: float, counts: Array) -> Array:
@@ -50,10 +54,25 @@ def resampled_quantiles(values: Array, level: float, counts: Array) -> Array:
     above = total - 1 - rank  # values beyond the lower of the two order statistics
     # The count among the top values is nearly Poisson; it never falls 8 standard deviations short.
     depth = min(total, math.ceil(above + 8 * math.sqrt(above) + 16))
-    quantiles = np.empty((counts.shape[1], *values.shape[:-1]))
-    for point in np.ndindex(values.shape[:-1]):
-        top = np.argsort(values[point])[: -depth - 1 : -1]
-        passed = np.cumsum(counts[top[:-1]], axis=0, dtype=np.int32)
-        lower, upper = (values[point][top[(passed <= k).sum(axis=0)]] for k in (above, above - 1))
-        quantiles[:, *point] = (1 - fraction) * lower + fraction * upper
-    return quantiles
+    points = values.reshape(-1, total)
+    counts = counts.astype(np.min_scalar_type(total))  # the narrower, the more are added at once
+    quantiles = np.empty((counts.shape[1], len(points)))
+    for first in range(0, len(points), _POINTS_AT_ONCE):
+        some = slice(first, first + _POINTS_AT_ONCE)
+        top = np.argsort(points[some])[:, : -depth - 1 : -1]
+        largest = np.take_along_axis(points[some], top, axis=1)
+        lower, upper = (
+            np.take_along_axis(largest, at, axis=1) for at in _count_down(top, counts, above)
+        )
+        quantiles[:, some] = ((1 - fraction) * lower + fraction * upper).T
+    return quantiles.reshape(counts.shape[1], *values.shape[:-1])
+
+
+def _count_down(top: Array, counts: Array, above: int) -> tuple[Array, Array]:
+    """Where in each row of `top` a resample has `above` values before it, and where one fewer."""
+    passed, lower, upper = np.zeros((3, len(top), counts.shape[1]), counts.dtype)
+    for units in top.T[:-1]:
+        passed += counts[units]
+        lower += passed <= above
+        upper += passed < above
+    return lower, upper

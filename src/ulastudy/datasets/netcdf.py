@@ -106,6 +106,9 @@ def write_csv(path: PathLike, table: pd.DataFrame) -> None:
 
 def write_csv_in_parts(path: PathLike, parts: Iterable[pd.DataFrame]) -> None:
     """Excel takes a file for UTF-8 only if it starts with a byte-order mark, which pandas skips."""
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8-sig", newline="") as file:
+    with (
+        replacing(path) as temporary,
+        temporary.open("w", encoding="utf-8-sig", newline="") as file,
+    ):
         for k, part in enumerate(parts):
             part.to_csv(file, header=k == 0, index=False, float_format="%.10g")

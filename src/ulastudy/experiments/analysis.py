@@ -41,15 +41,18 @@ def censored_cells(datasets: Datasets) -> Iterator[tuple[str, str, str]]:
 
 
 class Analysis(NamedTuple):
-    """Each analysis.py ends in one, called ANALYSIS. All but `datasets` see only its files."""
+    """Each analysis.py ends in one, called ANALYSIS. Claims and words see only its files."""
 
     datasets: Callable[[Any, list[Any], Store], Named]  # from the section and its cells
     variables: Meanings
     claims: Iterable[Claims] = ()
     findings: Callable[[Datasets], Iterable[str]] = lambda datasets: ()
     tables: Callable[[Datasets], Iterable[Table]] = lambda datasets: ()
-    censored: Callable[[Datasets], Iterable[tuple[str, str, str]]] = censored_cells
     question: str = ""  # if it adds one to the report's
+    # Those of the section's `cell_files`. No other step reads them, so they have their own.
+    cell_datasets: Callable[[Any, list[Any], Store], Iterable[tuple[str, xr.Dataset]]] = (
+        lambda section, cells, store: ()
+    )
 
 
 def analysis_of(experiment: type[Experiment]) -> Analysis:
@@ -86,6 +89,14 @@ def write_datasets(
             write_dataset(netcdf, found, record)
             if name in section.tables:
                 write_csv(csv, table_of(found, section.tables[name]))
+
+
+def write_cell_datasets(
+    section: Experiment, cells: list[Any], store: Store, folder: Path, record: str
+) -> None:
+    analysis = analysis_of(type(section))
+    for name, dataset in analysis.cell_datasets(section, cells, store):
+        write_dataset(folder / f"{name}.nc", described(dataset, analysis.variables), record)
 
 
 def interval(row: Any, name: str) -> str:

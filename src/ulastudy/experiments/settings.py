@@ -84,7 +84,7 @@ class Experiment(Settings, ABC):
         return []
 
     def cell_files(self, cells: list[Any]) -> list[str]:
-        """Further datasets that its analysis yields, which are too large to publish."""
+        """Further datasets that its analysis writes, which are too large to publish."""
         return []
 
     def analysis_identity(self, cells: list[Any]) -> Any:

@@ -13,6 +13,7 @@ from ulastudy.common.status import Status
 from ulastudy.common.storage import write_text
 from ulastudy.datasets.claims import Verdict, as_shown
 from ulastudy.datasets.netcdf import read_datasets
+from ulastudy.experiments.analysis import censored_cells
 from ulastudy.report.claims import all_claims, analyses
 from ulastudy.runner.logs import logged_seconds
 
@@ -24,8 +25,7 @@ def write_report(
     datasets = read_datasets(files)
     parts, claims = list(analyses(datasets)), all_claims(datasets)
     lines = [line for each, own in parts for line in each.findings(own)] + _verdicts(claims)
-    censored = [row for each, own in parts for row in each.censored(own)]
-    missing = pd.DataFrame(censored, columns=["file", "cell", "status"])
+    missing = pd.DataFrame(censored_cells(datasets), columns=["file", "cell", "status"])
     provenance = next(iter(datasets.values())).attrs
     study = json.loads(provenance["study"])
     environment = jinja2.Environment(

@@ -19,7 +19,13 @@ from ulastudy.plotting.style import Figures
 from ulastudy.runner.ownership import remove_files, require_room
 from ulastudy.runner.workspace import MANIFEST, STYLE, holds_current_results
 from ulastudy.study.catalogue import EXPERIMENTS
-from ulastudy.study.files import PROVENANCE, dataset_files, recorded_study, summary_files
+from ulastudy.study.files import (
+    PROVENANCE,
+    dataset_files,
+    recorded_study,
+    summary_files,
+    unlisted_files,
+)
 
 
 class _Provenance(BaseModel, extra="allow"):  # a user may add a DOI, say
@@ -48,7 +54,8 @@ def _read_provenance(folder: Path, mend: str) -> _Provenance:
         ) from None
     if record.files is None:  # format 1 allows a record without the list
         study = recorded_study(folder)
-        paths = {name: folder / name for name in _published(summary_files(study))} if study else {}
+        names = _published(unlisted_files(folder, study)) if study else []
+        paths = {name: folder / name for name in names}
         record.files = {name: file_digest(path) for name, path in paths.items() if path.is_file()}
     return record
 

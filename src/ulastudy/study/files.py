@@ -37,6 +37,19 @@ def summary_files(sections: Container[str]) -> set[str]:
     return names
 
 
+def unlisted_files(folder: Path, study: Container[str]) -> set[str]:
+    """The summary files that `study` wrote to a folder that has no list of them.
+
+    Format 1 allows an errors.nc without its table, and an errors.csv beside that is a user's.
+    """
+    from ulastudy.datasets.netcdf import read_dataset  # slow to import, and seldom needed
+
+    with suppress(InputError):
+        if "table" in read_dataset(folder / "errors.nc").attrs:
+            return summary_files(study)
+    return summary_files(study) - {"errors.csv"}
+
+
 def recorded_study(folder: Path) -> dict[str, Any] | None:
     """The study that a folder's datasets record, which names its files for want of a list."""
     for path in (folder / file for each in EXPERIMENTS for file in dataset_files(each)):

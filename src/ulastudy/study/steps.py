@@ -20,13 +20,14 @@ from ulastudy.study.files import (
     dataset_files,
     figure_files,
     recorded_study,
-    summary_files,
     table_files,
+    unlisted_files,
 )
 from ulastudy.study.model import Study
 
-_STEP_SECONDS, _SECONDS_PER_INPUT = 180, 0.3  # more than any analysis or figure has taken
-_PLOTTING_BYTES = 900e6  # for the largest errors.nc that a figure or the report loads
+# Seconds for a step, and for each of its inputs: as measured, and far more than any has taken.
+_USUAL_SECONDS, _MOST_SECONDS = (2, 0.02), (600, 1)
+_STEP_BYTES = 900e6  # ample, for a step whose memory is not forecast
 
 
 def workspace_of(study: Study, results: Path = Path("results")) -> Workspace:
@@ -45,7 +46,7 @@ def workspace_of(study: Study, results: Path = Path("results")) -> Workspace:
         if not earlier or earlier["name"] != study.name or (folder / PROVENANCE).exists():
             return set()
         per_cell = {name for name in wanted if name.startswith(("cells/", "targets/", "logs/"))}
-        return summary_files(earlier) | per_cell
+        return unlisted_files(folder, earlier) | per_cell
 
     return Workspace(folder, design.jobs, steps, manifests, unlisted)
 
@@ -62,28 +63,32 @@ def _steps(study: Study, design: Design, folder: Path) -> Iterator[Step]:
         inputs: list[Path],
         outputs: Iterable[str],
         *decides: Any,
-        memory: float = 0,
+        memory: float = _STEP_BYTES,
     ) -> Step:
         """It reruns if its inputs, its code or anything else that `decides` its outputs changes."""
         code = code_digest(task.function.partition(":")[0])
         fingerprint = digest([path.name for path in inputs], code, decides)
-        cost = Forecast(
-            _STEP_SECONDS + _SECONDS_PER_INPUT * len(inputs), max(memory, _PLOTTING_BYTES)
-        )
+        usual, most = (own + each * len(inputs) for own, each in (_USUAL_SECONDS, _MOST_SECONDS))
+        cost = Forecast(usual, memory, budget_seconds=most)
         return Step(name, task, inputs, below(outputs), fingerprint, cost)
 
-    datasets, figures, largest = list[Path](), list[Path](), 0.0
+    datasets, figures = list[Path](), list[Path]()
     for name, section in study.sections.items():
         experiment, cells = type(section), design.cells(name)
-        own, memory = below(dataset_files(experiment)), section.analysis_memory(cells)
+        own, memory = (
+            below(dataset_files(experiment)),
+            section.analysis_memory(cells) or _STEP_BYTES,
+        )
         outputs = [*dataset_files(experiment), *table_files(experiment)]
-        outputs += [f"{stem}.nc" for stem in section.cell_files(cells)]
         results = [store.path(job) for job in design.jobs_of(name)]
         task = Task(
             "ulastudy.experiments.analysis:write_datasets", (section, cells, store, folder, record)
         )
         decides = record, section.analysis_identity(cells), code_digest(section.module("analysis"))
         yield step(f"analyse_{name}", task, results, outputs, decides, memory=memory)
+        if per_cell := [f"{stem}.nc" for stem in section.cell_files(cells)]:
+            task = Task("ulastudy.experiments.analysis:write_cell_datasets", task.arguments)
+            yield step(f"cells_{name}", task, results, per_cell, decides, memory=memory)
 
         arguments = (
             section.module("figures"),
@@ -94,9 +99,15 @@ def _steps(study: Study, design: Design, folder: Path) -> Iterator[Step]:
         )
         task = Task("ulastudy.plotting.draw:draw_figures", arguments)
         look = study.figures.model_dump(), code_digest(section.module("figures"))
-        yield step(f"figures_{name}", task, own, figure_files(experiment), look, memory=memory)
+        yield step(
+            f"figures_{name}",
+            task,
+            own,
+            figure_files(experiment),
+            look,
+            memory=max(memory, _STEP_BYTES),
+        )
         datasets, figures = datasets + own, figures + below(figure_files(experiment))
-        largest = max(largest, memory)
 
     references = {
         f"targets/{job.label}.nc": job
@@ -109,8 +120,8 @@ def _steps(study: Study, design: Design, folder: Path) -> Iterator[Step]:
 
     # Both collect from the analyses, whose edits reach them through the datasets.
     task = Task("ulastudy.report.claims:write_claims", (datasets, *below(CLAIMS)))
-    yield step("claims", task, datasets, CLAIMS, memory=largest)
+    yield step("claims", task, datasets, CLAIMS)
     logs = {log_file(folder, key): job.kind for key, job in design.jobs.items()}
     task = Task("ulastudy.report.html:write_report", (datasets, figures, logs, *below(REPORT)))
     template = files("ulastudy").joinpath("report/report.html.j2").read_text("utf-8")
-    yield step("html_report", task, datasets + figures, REPORT, template, memory=largest)
+    yield step("html_report", task, datasets + figures, REPORT, template)

@@ -1,12 +1,16 @@
 """From shards to errors, from errors to complexities, and from those to fits."""
 
+from collections.abc import Iterator
+
+import xarray as xr
+
 from ulastudy.datasets.claims import Claims, Statement
 from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.covariance import findings
 from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.complexities import complexity_datasets, read_cell
-from ulastudy.experiments.covariance.errors import cell_dataset
 from ulastudy.experiments.covariance.error_points import error_cube, summarise
+from ulastudy.experiments.covariance.errors import cell_dataset
 from ulastudy.experiments.covariance.results import CellResults
 from ulastudy.experiments.covariance.settings import Covariance
 from ulastudy.experiments.covariance.variables import VARIABLES
@@ -27,8 +31,7 @@ def datasets(section: Covariance, cells: list[Comparison], store: Store) -> Name
     summaries, readings = [], []
     for comparison in cells:
         found = CellResults(comparison, store)
-        for name in section.cell_files([comparison]):
-            yield name, cell_dataset(found)
+        if comparison.shards:
             summaries.append(summarise(found))
         readings += [read_cell(found, typed) for typed in comparison.epsilons]
     yield "errors", error_cube(summaries, section.delta)
@@ -42,11 +45,19 @@ def datasets(section: Covariance, cells: list[Comparison], store: Store) -> Name
     yield "fits", fits.assign_attrs(notes)
 
 
+def cell_datasets(
+    section: Covariance, cells: list[Comparison], store: Store
+) -> Iterator[tuple[str, xr.Dataset]]:
+    for comparison in cells:
+        for name in section.cell_files([comparison]):
+            yield name, cell_dataset(CellResults(comparison, store))
+
+
 ANALYSIS = Analysis(
     datasets,
     VARIABLES,
     [Claims("A", "complexity", _STATEMENTS)],
     findings.findings,
     findings.tables,
-    findings.censored,
+    cell_datasets=cell_datasets,
 )

@@ -83,11 +83,19 @@ def _points(canvas: Canvas, cell: pd.Series, estimator: str) -> pd.DataFrame:
     return points[np.isfinite(points[f"error_{estimator}"])]
 
 
+def _finished_planes(canvas: Canvas) -> pd.DataFrame:
+    errors = canvas.datasets["errors"]
+    if "status" in errors:
+        finished = errors["status"] == Status.OK.value
+    else:  # format 1 allows a cube without it, which was then made whole in memory
+        finite = np.isfinite(errors[["error_ula", "error_ep"]]).any(["m", "n", "N"])
+        finished = finite["error_ula"] | finite["error_ep"]
+    planes = table_of(finished.where(finished).to_dataset(name="finished"), "finished")[PLACE]
+    return planes[planes["target"].isin(canvas.style.targets or list(canvas.targets))]
+
+
 def _views(canvas: Canvas) -> Iterator[_View]:
-    cells = canvas.table("errors", "replicates")
-    if "diverged" in cells:
-        cells = cells[cells["diverged"] == 0]
-    cells = cells[PLACE]
+    cells = _finished_planes(canvas)
     read = canvas.table("complexity", "gap_predicted").rename(columns={"eta_used": "eta"})
     if len(read):
         read = with_routes(read).query("route != 'limit'")  # which ran no grid

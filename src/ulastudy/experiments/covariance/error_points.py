@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from ulastudy.common.arrays import Array
+from ulastudy.common.status import Status
 from ulastudy.complexity.cell import SIZE_NAME, gradients
 from ulastudy.complexity.quantiles import quantile_with_interval
 from ulastudy.datasets.sparse import Sparse, Tile, blank
@@ -46,7 +47,10 @@ def summarise(found: CellResults) -> Summary:
     grids = {}
     for estimator in SIZE_NAME:
         own = found.errors[estimator]
-        layers = *quantile_with_interval(own.values, 1 - found.cell.delta), own.values.mean(-1, float)
+        layers = (
+            *quantile_with_interval(own.values, 1 - found.cell.delta),
+            own.values.mean(-1, float),
+        )
         errors = {end: each.astype(np.float32) for end, each in zip(_SUFFIXES, layers, strict=True)}
         grids[estimator] = Grid(own.burn_ins.astype(int), own.sizes.astype(int), errors)
     facts = {
@@ -82,12 +86,15 @@ def error_cube(cells: list[Summary], delta: float) -> Sparse:
 
     shape = [cube.sizes[name] for name in PLACE]
     replicates, methods = np.full(shape, np.nan), np.full(shape, "", "U10")
-    diverged = np.full(shape, np.nan)
+    statuses = np.full(shape, Status.NOT_RUN.value, object)
     for plane, cell in reversed(list(zip(planes, cells, strict=True))):
         replicates[plane], methods[plane] = cell.facts["replicates"], cell.facts["ep_method"]
-        infinite = any(np.isinf(grid.errors[""]).any() for grid in cell.grids.values())
-        diverged[plane] = np.fmax(diverged[plane], infinite)
-    per_plane = {"replicates": replicates, "ep_method": methods, "diverged": diverged}
+        quantiles = [grid.errors[""] for grid in cell.grids.values()]
+        if any(np.isinf(each).any() for each in quantiles):
+            statuses[plane] = Status.DIVERGED.value
+        elif any(each.size for each in quantiles) and statuses[plane] == Status.NOT_RUN:
+            statuses[plane] = Status.OK.value
+    per_plane = {"replicates": replicates, "ep_method": methods, "status": statuses.astype(str)}
     cube = cube.assign({name: (PLACE, values) for name, values in per_plane.items()})
     return Sparse(cube, tiles, partial(_table, cells))
 

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 import pandas as pd
 import xarray as xr
 
-from ulastudy.common.status import Status
 from ulastudy.datasets.routes import ROUTE_NAMES, ROUTE_SUFFIXES, with_routes
 from ulastudy.datasets.tidy import Datasets, table_of
-from ulastudy.experiments.analysis import Table, censored_cells, interval, span
+from ulastudy.experiments.analysis import Table, interval, span
 
 _TERMS = {"slope_epsilon": "log(1/ε)", "slope_d": "log d"}
 _FITS_NOTE = (
@@ -78,11 +77,3 @@ def tables(datasets: Datasets) -> Iterator[Table]:
                 row[f"slope in {term}"] = interval(fit, name + suffix) if known else ""
             rows.append(row | {key: fit[key + suffix] for key in ("cells", "residual")})
     yield Table("Fits", _FITS_NOTE, pd.DataFrame(rows))
-
-
-def censored(datasets: Datasets) -> Iterator[tuple[str, str, str]]:
-    """errors.nc has no status, but marks each divergence."""
-    yield from censored_cells(datasets)
-    for place, diverged in datasets["errors"]["diverged"].to_series().items():
-        if diverged == 1:
-            yield "errors", "target={}, d={}, eta={}".format(*place), Status.DIVERGED

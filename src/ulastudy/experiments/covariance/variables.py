@@ -10,7 +10,6 @@ VARIABLES: Meanings = {
     "error_ula_mean": ("mean of one chain's error", "x²"),
     "error_ep_mean": ("mean of the parallel chains' error", "x²"),
     "ep_method": "whether parallel chains were simulated, or drawn from their Wishart law",
-    "diverged": "1 if a chain of either estimator diverged, and otherwise 0",
     "step": ("number i of the iterate", "steps"),
     "start_up_covariance": ("‖Cov X_i − Cov π_η‖", "x²"),
     "start_up_mean": ("squared distance from E X_i to the mean of π_η", "x²"),

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -71,6 +71,7 @@ class TailShard(Job):
     share: Share
 
     kind = "tails"
+    priority: ClassVar[int] = 1  # its analysis and figures are slow, and should not come last
 
     @property
     def label(self) -> str:
