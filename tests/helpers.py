@@ -108,6 +108,11 @@ def call(program, *arguments, cwd, status=0, variables=None):
     return done.stdout
 
 
+def snakemakes_log(folder):
+    """Of the last run in this folder."""
+    return max(folder.glob(".snakemake/log/*.log")).read_text()
+
+
 def every_statement():
     groups = (group for experiment in EXPERIMENTS for group in analysis_of(experiment).claims)
     return [statement for group in groups for statement in group.statements]

@@ -115,6 +115,19 @@ def test_publishing_over_a_copy_leaves_the_new_study_and_the_users_files(
     assert contents(copy) == contents(tmp_path / "empty") | dict.fromkeys(OWN_FILES, b"mine")
 
 
+def test_an_errors_csv_beside_a_result_that_had_none_is_the_users(copy, new_study, tmp_path):
+    (copy / "errors.csv").write_text("mine")
+    earlier = shutil.copytree(copy, tmp_path / "smoke")
+    publish(new_study, copy)
+    assert (copy / "errors.csv").read_text() == "mine"
+
+    (earlier / "provenance.json").unlink()
+    section = {"grid": {"d": 1, "epsilon": 0.5}}
+    content = {"name": "smoke", "targets": {"a": {"family": "gaussian"}}, "covariance": section}
+    with pytest.raises(InputError, match=r"did not write: \S*errors\.csv\. "):
+        workspace_of(study_from(tmp_path, content), tmp_path)
+
+
 @pytest.mark.parametrize(
     ("renamed", "published", "adopted"),
     [(False, False, True), (True, False, False), (False, True, False)],

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import xarray as xr
 import yaml
-from helpers import ROOT, call, environment
+from helpers import ROOT, call, environment, snakemakes_log
 
 pytestmark = pytest.mark.deployment
 
@@ -165,7 +165,7 @@ def accounting_of(job):
 @pytest.mark.parametrize("line", SLURM_COMMANDS)
 def test_the_documented_slurm_commands_give_the_local_numbers(line, slurm_runs, tiny_results):
     process, folder = slurm_runs[line]
-    printed = finish(process, folder)
+    printed = finish(process, folder) + snakemakes_log(folder)
     assert "No SLURM account given" not in printed  # Snakemake's guess could be the right one
     jobs = re.findall(r"submitted with SLURM jobid (\d+)", printed)
     assert len(jobs) == 5  # the simulation, its analysis, the figure, the claims and the report

@@ -118,7 +118,11 @@ def test_an_edit_reruns_exactly_what_depends_on_it(edit, old, new, counts):
 def test_swapping_a_value_keeps_the_other_cells_and_leaves_nothing_stale(edit, finished):
     folder = edit("0.1, 0.2", "0.1, 0.05")
     with xr.open_dataset(folder / "results/tiny/errors.nc") as in_a_notebook:
-        assert sampling(run(folder)) == {"pilot": 2, "simulate_ula": 2, "simulate_ep": 2}
+        assert sampling(run(folder, "--verbose")) == {
+            "pilot": 2,
+            "simulate_ula": 2,
+            "simulate_ep": 2,
+        }
         xr.testing.assert_equal(in_a_notebook, errors(finished))
     assert errors(folder).eta.values.tolist() == [0.05, 0.1]
     xr.testing.assert_equal(errors(folder).sel(eta=0.1), errors(finished).sel(eta=0.1))
@@ -126,7 +130,7 @@ def test_swapping_a_value_keeps_the_other_cells_and_leaves_nothing_stale(edit, f
 
     shutil.rmtree(folder / ".snakemake")
     (folder / "study.yaml").write_text(STUDY)
-    assert sampling(run(folder)) == {}
+    assert sampling(run(folder, "--verbose")) == {}
     xr.testing.assert_identical(errors(folder), errors(finished))
 
 

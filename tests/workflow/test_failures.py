@@ -31,6 +31,10 @@ def uninterrupted(tmp_path_factory):
     return xr.load_dataset(folder / "results/s/errors.nc")
 
 
+def log_so_far(folder):
+    return "".join(log.read_text() for log in folder.glob(".snakemake/log/*.log"))
+
+
 @pytest.mark.parametrize(("sign", "again"), [(signal.SIGINT, "run"), (signal.SIGKILL, "resume")])
 def test_an_interrupted_run_keeps_its_work_and_ends_the_same(sign, again, uninterrupted, tmp_path):
     (tmp_path / "study.yaml").write_text(STUDY)
@@ -39,12 +43,20 @@ def test_an_interrupted_run_keeps_its_work_and_ends_the_same(sign, again, uninte
         command("ulastudy", "run", *RUN), start_new_session=True, **options
     ) as process:
         try:
-            assert any("(Rule: simulate_ula)" in line for line in process.stderr)
-            time.sleep(0.2)
+            while "(Rule: simulate_ula)" not in log_so_far(tmp_path):
+                assert process.poll() is None
+                time.sleep(0.05)
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, sign)
-        process.communicate()
+        _, printed = process.communicate()
+    if sign == signal.SIGINT:
+        assert process.returncode == 1
+        assert printed.endswith("the same command runs the rest.\n")
+        assert "failed" not in printed
+    else:
+        printed = call("ulastudy", "run", *RUN, cwd=tmp_path, status=1)
+        assert printed.endswith("ulastudy resume study.yaml results/s/errors.nc --cores 2\n")
     assert not (tmp_path / "results/s/errors.nc").exists()
     first = min(tmp_path.glob("results/s/work/ula/[!.]*"), key=lambda path: path.stat().st_mtime)
     stamp = first.stat().st_mtime_ns
@@ -57,7 +69,7 @@ def test_an_interrupted_run_keeps_its_work_and_ends_the_same(sign, again, uninte
 def test_resume_leaves_a_live_run_alone(uninterrupted, tmp_path):
     (tmp_path / "study.yaml").write_text(STUDY)
     options = {"cwd": tmp_path, "env": environment(), "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command("ulastudy", "run", *RUN), **options) as process:
+    with subprocess.Popen(command("ulastudy", "run", *RUN, "--verbose"), **options) as process:
         assert any("rule simulate_ula:" in line for line in process.stderr)
         process.send_signal(signal.SIGSTOP)  # so that it cannot end before the attempt does
         try:

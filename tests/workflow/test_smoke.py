@@ -6,10 +6,11 @@ import json
 import re
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from helpers import ROOT, analysed, call, every_statement, simulate
+from helpers import ROOT, analysed, call, every_statement, simulate, snakemakes_log
 
 import ulastudy
 from ulastudy.common.errors import InputError
@@ -43,8 +44,14 @@ def test_every_rule_runs_and_the_findings_close_the_run(run):
     )
     rules = set(re.findall(r"^(\w+)$", rules, re.MULTILINE)) - {"all"}
     assert len(rules) > 20
-    assert rules == set(re.findall(r"\(Rule: (\w+)\)", printed))
-    assert (results / "summary.txt").read_text() in printed
+    assert rules == set(re.findall(r"\(Rule: (\w+)\)", snakemakes_log(results.parents[1])))
+    assert printed.endswith((results / "summary.txt").read_text())
+
+
+def test_the_screen_is_short_and_so_are_the_lines_of_snakemakes_log(run):
+    results, printed = run
+    assert len(printed.splitlines()) <= 30
+    assert max(map(len, snakemakes_log(results.parents[1]).splitlines())) < 700
 
 
 def test_files_have_their_public_names_and_record_their_origin(run):
@@ -154,6 +161,18 @@ def test_the_docs_give_each_files_variables_and_dimensions(files, with_listed_st
             for pattern in patterns:
                 listed = with_listed_steps[file.removesuffix(".nc")]
                 assert fnmatch.filter(listed.variables, pattern), (file, pattern)
+
+
+def test_the_documented_recipe_gets_and_plots_one_cell_from_the_table(run, tmp_path, monkeypatch):
+    page = (ROOT / "docs/outputs.md").read_text(encoding="utf-8")
+    (code,) = re.findall(r"^```python3\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    code = code.replace("results/default", str(run[0]))
+    monkeypatch.chdir(tmp_path)
+    exec(code.replace("d == 8 and epsilon == 0.2", "d == 4 and epsilon == 0.3"), found := {})
+    every = xr.load_dataset(run[0] / "cells/logcosh_d4_eps0.3.nc")
+    expected = every.error_ep.quantile(0.9, "replicate", method="median_unbiased").to_pandas()
+    np.testing.assert_allclose(found["plane"], expected.dropna(how="all"), rtol=1e-5)
+    assert (tmp_path / "errors.png").exists()
 
 
 def test_the_docs_list_every_status_and_no_other():

@@ -19,10 +19,10 @@ _TRIAL_WORK = 0.06  # of the cell's own: a quarter of the replicates, for a quar
 _KEPT_BYTES = 48  # per kept entry of a covariance: float32, at 12 grid points
 _STORED_COPIES = 1.8  # of the errors: in work/, and compressed in cells/
 _PILOT_BYTES = 1e8, 3000  # a + b·d²
-_XARRAY_BYTES = 250e6  # with pandas and SciPy
+_XARRAY_BYTES = 100e6  # with pandas and SciPy
 _RESAMPLED_POINT_BYTES = 3e4  # a grid point's quantile in every resample, with its temporaries
-_CUBE_BYTES = 64  # per point of errors.nc: eight float32 variables, and a copy of each
-_CUBE_PLANE = 1e4  # points; the `auto` axes of all cells together give about this many
+_SUMMARY_BYTES = 4e4, 16  # per arm: a for its resampled costs, and b per point for its quantiles
+_PLANE_BYTES = 500  # per (target, d, η) of errors.nc, for its status and method as text
 
 
 def _kept_step_seconds(cell: Cell) -> float:
@@ -72,15 +72,15 @@ def pilot_forecast(expected: Expectation) -> Forecast:
 
 
 def analysis_memory(arms: Collection[Arm]) -> float:
-    """For merging and resampling the largest cell, and for the cube of all cells' quantiles."""
-    largest_cell, largest_plane = 0.0, _CUBE_PLANE
+    """For merging and resampling the largest cell, and for what is kept of every cell."""
+    largest_cell = kept = 0.0
     for arm in arms:
         burn_ins = len(arm.burn_ins) if arm.burn_ins else AUTO_BURN_INS
         points = burn_ins * (len(arm.sizes) if arm.sizes else AUTO_SIZES)
         own = replicate_bytes(points) * arm.cell.replicates + _RESAMPLED_POINT_BYTES * points
-        largest_cell, largest_plane = max(largest_cell, own), max(largest_plane, points)
-    cells = [arm.cell for arm in arms]
+        largest_cell = max(largest_cell, own)
+        kept += _SUMMARY_BYTES[0] + _SUMMARY_BYTES[1] * points
+    cells = {arm.cell.label: arm.cell for arm in arms}.values()
     targets, dimensions = {c.subject.name for c in cells}, {c.subject.d for c in cells}
-    etas = {cell.step_size or cell.epsilon for cell in cells}
-    cube = _CUBE_BYTES * len(targets) * len(dimensions) * len(etas) * largest_plane
-    return _XARRAY_BYTES + largest_cell + cube
+    planes = len(targets) * len(dimensions) * len(cells)  # if each cell has its own step size
+    return _XARRAY_BYTES + largest_cell + kept + _PLANE_BYTES * planes

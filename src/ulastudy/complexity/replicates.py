@@ -8,7 +8,7 @@ LEAST_FAILURES = 3  # replicates expected beyond the 1 − δ quantile
 _USUAL_DELTA = 0.1  # at which the numbers of replicates were calibrated
 _SCALE, _POWER_OF_D, _FEWEST = 12_000, 1.25, 192  # fitted to the widths of Gaussian cells
 _ROUNDING = 16  # replicates, which fill a vector register
-_REPLICATES_MEMORY = 4e9  # bytes: half the default limit, which leaves room for errors.nc
+_REPLICATES_MEMORY = 4e9  # bytes: half the default limit, which leaves room for the other cells
 
 
 def replicate_bytes(points: int) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import Final
 
 import netCDF4
 import numpy as np
@@ -19,7 +20,7 @@ FORMAT_VERSION = 1
 _PACKAGES = "ulastudy", "numpy", "numba", "scipy", "xarray"
 _STAMPS = {"format_version", "study", "seed", "versions"}
 _WORTH_COMPRESSING = 500  # values; for fewer, the index of the chunks outweighs the saving
-_COMPRESSION = 4  # zlib's level, from 1 to 9
+_COMPRESSION: Final = 4  # zlib's level, from 1 to 9
 _CHUNK_SIDE = 128  # a chunk is stored only if it holds a value, and is then compressed whole
 _MOST_LOADED = 1e6  # values of one variable; a larger one stays on disk until it is asked for
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 import sys
 import time
 import traceback
@@ -36,7 +35,7 @@ def logged(path: PathLike) -> Iterator[None]:
             yield
         except KeyboardInterrupt:
             end_with(_INTERRUPTED)
-            raise SystemExit(128 + signal.SIGINT) from None
+            raise
         except (InputError, OSError) as error:
             end_with(f"{_FAILED}{error}\n")
             raise SystemExit(1 if watched else str(error)) from None

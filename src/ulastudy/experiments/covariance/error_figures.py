@@ -88,7 +88,7 @@ def _finished_planes(canvas: Canvas) -> pd.DataFrame:
     if "status" in errors:
         finished = errors["status"] == Status.OK.value
     else:  # format 1 allows a cube without it, which was then made whole in memory
-        finite = np.isfinite(errors[["error_ula", "error_ep"]]).any(["m", "n", "N"])
+        finite = (errors[["error_ula", "error_ep"]] < math.inf).any(["m", "n", "N"])
         finished = finite["error_ula"] | finite["error_ep"]
     planes = table_of(finished.where(finished).to_dataset(name="finished"), "finished")[PLACE]
     return planes[planes["target"].isin(canvas.style.targets or list(canvas.targets))]
