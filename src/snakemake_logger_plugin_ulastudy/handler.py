@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 # Snakemake marks these messages by no event.
 _INTERRUPTED = "Terminating processes on user request", "Will exit after finishing"
 _PREAMBLE = "Assuming unrestricted shared filesystem usage"
-_RETOLD = "Exiting because a job execution failed", "At least one job did not", "CalledProcessError"
+_RETOLD = "Exiting because a job execution failed", "At least one job did not complete"
 # Its folders whose messages answer a flag: --sdm conda, and --report-after-run.
 _ASKED_FOR = "/snakemake/deployment/", "/snakemake/report/"
 
@@ -68,7 +68,9 @@ class LogHandler(LogHandlerBase):
             return
         seconds = self._workspace.seconds_by_log
         logs = {job.jobid: Path(log) for job in jobs for log in job.log}
-        plan = {number: Planned(seconds[log], log) for number, log in logs.items()}
+        plan = {
+            number: Planned(seconds[log], log) for number, log in logs.items() if log in seconds
+        }
         if plan:
             files = ", ".join(map(os.path.relpath, self._log_files))
             self._screen.say(f"Running {len(plan)} job(s). Snakemake's log: {files}")
@@ -81,7 +83,7 @@ class LogHandler(LogHandlerBase):
         fields = vars(record)
         if fields.get("event") == LogEvent.WORKFLOW_STARTED:
             self._began = self._workspace is not None and not self.common_settings.dryrun
-        self._failed |= record.levelno >= ERROR and fields.get("event") == LogEvent.ERROR
+        self._failed |= fields.get("event") == LogEvent.ERROR and not _is_an_exit_status(record)
         with suppress(BrokenPipeError):  # as after `| head`, which must not stop the run
             if fields.get("exception") == "LockException":
                 self._screen.say(advice_on_a_lock())
@@ -104,11 +106,11 @@ class LogHandler(LogHandlerBase):
                     self._fail(job | {"log": [*job["log"], *fields["aux_logs"]]})
             case _ if text.startswith(_INTERRUPTED):
                 self._interrupted = True
-                self._screen.warn("Stopping, once the running jobs have ended.")
-            case _ if any(words in text for words in _RETOLD):
+                self._screen.say("Stopping, once the running jobs have ended.")
+            case _ if _is_an_exit_status(record) or any(words in text for words in _RETOLD):
                 pass
             case _ if record.levelno >= ERROR:
-                self._screen.say(text.strip())
+                self._screen.error(text)
             case _ if self._usual.filter(record) and _is_worth_a_line(record):
                 self._screen.warn(text)
 
@@ -141,7 +143,13 @@ class LogHandler(LogHandlerBase):
             if summary := self._workspace.current_summary():
                 self._screen.findings(summary)
             else:
-                self._screen.say(f"Done. Only a part of {self._workspace.folder}/ was asked for.")
+                self._screen.say(f"Done. {self._workspace.folder}/ holds a part of the study.")
+
+
+def _is_an_exit_status(record: LogRecord) -> bool:
+    """Of one job, which has a record of its own and may yet be tried again."""
+    of_a_job = vars(record).get("exception") == "RuleException"
+    return of_a_job and "CalledProcessError" in record.getMessage()
 
 
 def _is_worth_a_line(record: LogRecord) -> bool:

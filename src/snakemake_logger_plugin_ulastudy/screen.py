@@ -10,7 +10,7 @@ from ulastudy.runner.logs import logged_cause
 
 # Off a terminal a run prints at most 30 lines, of which 4 may come before the screen is set up.
 _MOST_LINES = 26
-_MOST_PER_MESSAGE = 5  # lines
+_MOST_PER_MESSAGE = 7  # lines
 # Once so many lines are printed, more of these go only to the logs. Warnings give way first.
 _LINES_FOR_WARNINGS, _LINES_FOR_FAILURES = 7, 15
 _NO_CAUSE = "It ended without a message, as when the system kills a job that runs out of memory."
@@ -38,10 +38,11 @@ class Screen:
 
     def warn(self, text: str) -> None:
         if self._is_news(text, room=_LINES_FOR_WARNINGS):
-            self.error(text)
+            self._say_briefly(text)
 
     def error(self, text: str) -> None:
-        self.say("\n".join(_cut(text.strip().splitlines(), _MOST_PER_MESSAGE, "in the log")))
+        if self._is_news(text, room=_LINES_FOR_FAILURES):
+            self._say_briefly(text)
 
     def failure(self, rule: str, logs: list[Path], from_executor: str) -> None:
         """`logs` are the job's own and any that a cluster keeps, which knows if it killed a job."""
@@ -49,9 +50,12 @@ class Screen:
         logs = [log for log in logs if log.exists()]
         cause = next(filter(None, map(logged_cause, logs)), from_executor or _NO_CAUSE)
         if self._is_news(cause, room=_LINES_FOR_FAILURES):
-            self.error(f"A job of the rule {rule} failed: {cause}")
+            self._say_briefly(f"A job of the rule {rule} failed: {cause}")
             for log in logs:
                 self.say(f"Its log: {log}")
+
+    def _say_briefly(self, text: str) -> None:
+        self.say("\n".join(_cut(text.strip().splitlines(), _MOST_PER_MESSAGE, "in the log")))
 
     def _is_news(self, text: str, room: int) -> bool:
         """Hundreds of jobs could say the same, or nearly the same."""

@@ -10,9 +10,11 @@ import time
 import numpy as np
 import pytest
 import xarray as xr
-from helpers import ROOT, call, command, environment
+from helpers import ROOT, call, command, environment, study_from
 
 from ulastudy.common.status import Status
+from ulastudy.common.storage import write_text
+from ulastudy.study.steps import workspace_of
 
 STUDY = """name: s
 targets: {iso: {family: gaussian}}
@@ -106,6 +108,15 @@ def test_a_name_is_ours_only_once_we_have_written_it(tmp_path):
     call("ulastudy", "run", "study.yaml", "results/s/burn_in.nc", cwd=tmp_path)
     (tmp_path / "results/s/summary.txt").write_text("mine")
     assert "summary.txt" in call("ulastudy", "run", "study.yaml", cwd=tmp_path, status=1)
+
+
+def test_the_log_of_a_step_that_was_killed_as_it_began_stops_no_run(tmp_path):
+    study = study_from(tmp_path, {"name": "s", "burn_in": {}})
+    workspace = workspace_of(study, tmp_path)
+    tidy, first, *_ = workspace.steps
+    tidy.task()
+    write_text(workspace.log(first.name), "")
+    assert workspace_of(study, tmp_path).folder == workspace.folder
 
 
 def test_a_full_disk_leaves_no_truncated_file(tmp_path):

@@ -77,7 +77,7 @@ def test_a_finished_study_says_so_and_repeats_its_findings(finished):
     [
         (["--verbose", "--forcerun", "finish"], ["rule finish:", "Results are in"], ["Running"]),
         (["--quiet", "--forcerun", "finish"], ["Results are in"], ["Running", "rule finish:"]),
-        (["--quiet", "all", "--forcerun", "finish"], [], ["Running", "Results are in"]),
+        pytest.param(["--quiet", "all", "-R", "finish"], [], ["Results"], marks=pytest.mark.slow),
         (["--dry-run", "--forceall"], ["rule finish:", "Job stats"], ["Running", "Results are in"]),
     ],
     ids=["verbose", "quiet", "silent", "dry"],

@@ -66,10 +66,14 @@ def remove_files(folder: Path, names: Iterable[str]) -> None:
                     path.parent.rmdir()
 
 
-def retire(folder: Path, owned: set[str], wanted: set[str], done: Path) -> None:
-    """Remove the owned files that are no longer wanted, and forget them."""
+def retire(folder: Path, owned: set[str], wanted: set[str], logs: set[str], done: Path) -> None:
+    """Remove the owned files that are no longer wanted, and forget them.
+
+    The steps' `logs` are ours from now on, since a step opens its log before it can record it.
+    """
     remove_files(folder, owned - wanted)
-    kept = _record(folder, "kept", (name for name in owned & wanted if (folder / name).exists()))
+    present = {name for name in owned & wanted if (folder / name).exists()}
+    kept = _record(folder, "kept", present | logs)
     for path in set(_lists(folder)) - {kept}:
         path.unlink()
     write_text(done, "")

@@ -96,7 +96,8 @@ class Workspace:
         )
         require_room(self.folder, wanted, owned, mend="give the study another `name`")
 
-        tidy = Task("ulastudy.runner.ownership:retire", (self.folder, owned, wanted, tidied))
+        logs = {self.log(step.name).relative_to(self.folder).as_posix() for step in steps}
+        tidy = Task("ulastudy.runner.ownership:retire", (self.folder, owned, wanted, logs, tidied))
         ordered = [Step("tidy", tidy, [], [tidied], digest(sorted(wanted)), local=True)]
         for step in steps:
             arguments = self.folder, step.name, names[step.name], step.task
