@@ -1,6 +1,7 @@
 """One progress bar for a whole run, in which each job counts by its forecast."""
 
 import io
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -55,6 +56,13 @@ class Tally:
         return min(done, self.total)  # which rounding could pass
 
 
+def _size(on_a_terminal: bool) -> dict[str, int]:
+    """Some terminals, as in containers, give their size as 0, and tqdm then draws nothing."""
+    if on_a_terminal and all(os.get_terminal_size(sys.stderr.fileno())):
+        return {"dynamic_ncols": True}
+    return {"ncols": 79, "nrows": 24}
+
+
 class Bar:
     """Redrawn on a terminal. Elsewhere it passes a few whole lines to `say`."""
 
@@ -67,7 +75,7 @@ class Bar:
             total=self._tally.total,
             file=sys.stderr if self._on_a_terminal else io.StringIO(),
             bar_format=_ON_A_TERMINAL if self._on_a_terminal else _AS_A_LINE,
-            dynamic_ncols=self._on_a_terminal,
+            **_size(self._on_a_terminal),
             smoothing=0,  # the time left follows from the pace of the whole run
         )
         self._lock, self._closed = threading.Lock(), threading.Event()

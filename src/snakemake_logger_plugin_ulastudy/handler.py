@@ -54,6 +54,7 @@ class LogHandler(LogHandlerBase):
         self._workspace: Workspace | None = None
         self._log_files: list[str] = []
         self._bar: Bar | None = None
+        self._failed_jobs: set[int] = set()
         self._began = self._failed = self._interrupted = False
 
     def follow(self, workspace: "Workspace", log_files: list[str]) -> None:
@@ -64,14 +65,15 @@ class LogHandler(LogHandlerBase):
 
     def expect(self, jobs: list[Any]) -> None:
         """The workflow calls this with Snakemake's jobs that have to run, before any starts."""
-        if self._wants_the_log or self._quiet_about("progress") or not self._workspace:
-            return
+        assert self._workspace is not None
         seconds = self._workspace.seconds_by_log
         logs = {job.jobid: Path(log) for job in jobs for log in job.log}
         plan = {
             number: Planned(seconds[log], log) for number, log in logs.items() if log in seconds
         }
-        if plan:
+        for job in plan.values():
+            job.log.unlink(missing_ok=True)  # it tells of an earlier run's progress or failure
+        if plan and not (self._wants_the_log or self._quiet_about("progress")):
             files = ", ".join(map(os.path.relpath, self._log_files))
             self._screen.say(f"Running {len(plan)} job(s). Snakemake's log: {files}")
             self._bar = Bar(plan, self._screen.say)
@@ -119,6 +121,7 @@ class LogHandler(LogHandlerBase):
             self._bar.end(job["jobid"], succeeded=False)
         logs = [Path(log) for log in job["log"]]
         if not (self._interrupted or any(map(was_interrupted, logs))):
+            self._failed_jobs.add(job["jobid"])
             self._screen.failure(job["rule_name"], logs, job["rule_msg"] or "")
 
     def close(self) -> None:
@@ -134,9 +137,9 @@ class LogHandler(LogHandlerBase):
     def _conclude(self) -> None:
         assert self._workspace is not None
         goes_on = "Finished jobs are kept, and the same command runs the rest."
-        if self._failed and self._screen.failures:
+        if self._failed and self._failed_jobs:
             logs = self._workspace.folder / "logs"
-            self._screen.say(f"{self._screen.failures} job(s) failed; see {logs}/. {goes_on}")
+            self._screen.say(f"{len(self._failed_jobs)} job(s) failed; see {logs}/. {goes_on}")
         elif self._interrupted:
             self._screen.say(f"The run was stopped. {goes_on}")
         elif not (self._failed or self._quiet_about("all")):

@@ -27,7 +27,6 @@ def _cut(lines: Sequence[str], most: int, rest: str) -> list[str]:
 
 class Screen:
     def __init__(self) -> None:
-        self.failures = 0
         self._lines = 0
         self._shown: set[str] = set()  # warnings, and causes of failures
 
@@ -46,7 +45,6 @@ class Screen:
 
     def failure(self, rule: str, logs: list[Path], from_executor: str) -> None:
         """`logs` are the job's own and any that a cluster keeps, which knows if it killed a job."""
-        self.failures += 1
         logs = [log for log in logs if log.exists()]
         cause = next(filter(None, map(logged_cause, logs)), from_executor or _NO_CAUSE)
         if self._is_news(cause, room=_LINES_FOR_FAILURES):

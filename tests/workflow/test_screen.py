@@ -1,13 +1,10 @@
 """What a run shows: one bar, then the findings or the cause of a failure."""
 
-import fcntl
 import logging
 import os
 import pty
 import re
-import struct
 import subprocess
-import termios
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -27,9 +24,8 @@ RUN = "run", "study.yaml", "--cores", 2
 
 
 def on_a_terminal(*arguments, cwd):
-    """All that `ulastudy` writes to a terminal of 80 columns."""
+    """All that `ulastudy` writes to a terminal that does not know its size."""
     ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 80, 0, 0))
     streams = {"stdout": theirs, "stderr": theirs}
     written = b""
     with subprocess.Popen(command("ulastudy", *arguments), cwd=cwd, env=environment(), **streams):
@@ -114,6 +110,18 @@ def test_a_failure_shows_its_cause_and_its_log(tmp_path):
     assert "simulate_ep failed: It ended without a message" in printed
     assert "2 job(s) failed" in printed
     assert len(printed.splitlines()) == 7, printed
+
+
+@pytest.mark.slow
+def test_a_job_that_could_not_be_submitted_is_not_blamed_on_its_old_log(tmp_path):
+    (tmp_path / "study.yaml").write_text(STUDY)
+    call("ulastudy", *RUN, "--until", "simulate_burn_in", cwd=tmp_path)
+    for log in tmp_path.glob("results/s/logs/*-*.log"):
+        log.write_text("Failed: long ago\n")
+    cluster = "--executor", "cluster-generic", "--cluster-generic-submit-cmd", "false", "--jobs", 1
+    printed = call("ulastudy", *RUN, *cluster, "--forceall", "--retries", 1, cwd=tmp_path, status=1)
+    assert "simulate_burn_in failed: Error submitting jobscript" in printed
+    assert "1 job(s) failed" in printed
 
 
 def test_jobs_count_by_their_forecasts_and_by_what_they_report(tmp_path, monkeypatch, capsys):
