@@ -109,8 +109,8 @@ def call(program, *arguments, cwd, status=0, variables=None):
 
 
 def snakemakes_log(folder):
-    """Of the last run in this folder."""
-    return max(folder.glob(".snakemake/log/*.log")).read_text()
+    """Of all runs in this folder, so far."""
+    return "".join(log.read_text() for log in sorted(folder.glob(".snakemake/log/*.log")))
 
 
 def every_statement():

@@ -10,7 +10,7 @@ import time
 import numpy as np
 import pytest
 import xarray as xr
-from helpers import ROOT, call, command, environment, study_from
+from helpers import ROOT, call, command, environment, snakemakes_log, study_from
 
 from ulastudy.common.status import Status
 from ulastudy.common.storage import write_text
@@ -33,10 +33,6 @@ def uninterrupted(tmp_path_factory):
     return xr.load_dataset(folder / "results/s/errors.nc")
 
 
-def log_so_far(folder):
-    return "".join(log.read_text() for log in folder.glob(".snakemake/log/*.log"))
-
-
 @pytest.mark.parametrize(("sign", "again"), [(signal.SIGINT, "run"), (signal.SIGKILL, "resume")])
 def test_an_interrupted_run_keeps_its_work_and_ends_the_same(sign, again, uninterrupted, tmp_path):
     (tmp_path / "study.yaml").write_text(STUDY)
@@ -45,7 +41,7 @@ def test_an_interrupted_run_keeps_its_work_and_ends_the_same(sign, again, uninte
         command("ulastudy", "run", *RUN), start_new_session=True, **options
     ) as process:
         try:
-            while "(Rule: simulate_ula)" not in log_so_far(tmp_path):
+            while "(Rule: simulate_ula)" not in snakemakes_log(tmp_path):
                 assert process.poll() is None
                 time.sleep(0.05)
         finally:
@@ -60,12 +56,12 @@ def test_an_interrupted_run_keeps_its_work_and_ends_the_same(sign, again, uninte
         printed = call("ulastudy", "run", *RUN, cwd=tmp_path, status=1)
         assert printed.endswith("ulastudy resume study.yaml results/s/errors.nc --cores 2\n")
     assert not (tmp_path / "results/s/errors.nc").exists()
-    first = min(tmp_path.glob("results/s/work/ula/[!.]*"), key=lambda path: path.stat().st_mtime)
-    stamp = first.stat().st_mtime_ns
+    stamps = {path: path.stat().st_mtime_ns for path in tmp_path.glob("results/s/work/ula/[!.]*")}
 
     call("ulastudy", again, *RUN, cwd=tmp_path)
     xr.testing.assert_identical(xr.load_dataset(tmp_path / "results/s/errors.nc"), uninterrupted)
-    assert first.stat().st_mtime_ns == stamp
+    # A result that Snakemake had not yet seen is computed again.
+    assert any(path.stat().st_mtime_ns == stamp for path, stamp in stamps.items())
 
 
 def test_resume_leaves_a_live_run_alone(uninterrupted, tmp_path):
