@@ -83,7 +83,9 @@ def write_datasets(
     for name, found in _described(section, cells, store):
         netcdf, csv = folder / f"{name}.nc", folder / f"{name}.csv"
         if isinstance(found, Sparse):
-            write_sparse(netcdf, found, record)
+            comment = "NaN where nothing was run. The table has a row for each measured point."
+            frame = found.frame.assign_attrs(table=csv.name, comment=comment)
+            write_sparse(netcdf, found._replace(frame=frame), record)
             write_csv_in_parts(csv, found.table())
         else:
             write_dataset(netcdf, found, record)

@@ -87,7 +87,7 @@ def _finished_planes(canvas: Canvas) -> pd.DataFrame:
     errors = canvas.datasets["errors"]
     if "status" in errors:
         finished = errors["status"] == Status.OK.value
-    else:  # format 1 allows a cube without it, which was then made whole in memory
+    else:  # a cube from `measure` or an early release, which was made whole in memory
         finite = (errors[["error_ula", "error_ep"]] < math.inf).any(["m", "n", "N"])
         finished = finite["error_ula"] | finite["error_ep"]
     planes = table_of(finished.where(finished).to_dataset(name="finished"), "finished")[PLACE]

@@ -21,10 +21,6 @@ PLACE = ["target", "d", "eta"]  # the dimensions of errors.nc that pick a plane
 _SUFFIXES = "", "_low", "_high", "_mean"
 _COLUMNS = ["target", "d", "epsilon", "eta", "estimator", "m", "draws", "gradients"]
 _COLUMNS += [*(f"error{suffix}" for suffix in _SUFFIXES), "replicates"]
-_NOTES = {
-    "table": "errors.csv",
-    "comment": "NaN where nothing was run. The table lists the measured points, by epsilon too.",
-}
 
 
 class Grid(NamedTuple):
@@ -69,7 +65,7 @@ def error_cube(cells: list[Summary], delta: float) -> Sparse:
 
     If two cells share a step size, the earlier one stands at the points that both ran.
     """
-    cube = xr.Dataset(coords=_axes(cells), attrs={"delta": delta} | _NOTES)
+    cube = xr.Dataset(coords=_axes(cells), attrs={"delta": delta})
     planes = [tuple(cube.indexes[x].get_loc(cell.facts[x]) for x in PLACE) for cell in cells]
     tiles: dict[str, list[Tile]] = {}
     for estimator, size in SIZE_NAME.items():
