@@ -108,6 +108,11 @@ def call(program, *arguments, cwd, status=0, variables=None):
     return done.stdout
 
 
+def snakemakes_log(folder):
+    """Of all runs in this folder, so far."""
+    return "".join(log.read_text() for log in sorted(folder.glob(".snakemake/log/*.log")))
+
+
 def every_statement():
     groups = (group for experiment in EXPERIMENTS for group in analysis_of(experiment).claims)
     return [statement for group in groups for statement in group.statements]

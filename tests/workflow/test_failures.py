@@ -10,9 +10,11 @@ import time
 import numpy as np
 import pytest
 import xarray as xr
-from helpers import ROOT, call, command, environment
+from helpers import ROOT, call, command, environment, snakemakes_log, study_from
 
 from ulastudy.common.status import Status
+from ulastudy.common.storage import write_text
+from ulastudy.study.steps import workspace_of
 
 STUDY = """name: s
 targets: {iso: {family: gaussian}}
@@ -39,25 +41,33 @@ def test_an_interrupted_run_keeps_its_work_and_ends_the_same(sign, again, uninte
         command("ulastudy", "run", *RUN), start_new_session=True, **options
     ) as process:
         try:
-            assert any("(Rule: simulate_ula)" in line for line in process.stderr)
-            time.sleep(0.2)
+            while "(Rule: simulate_ula)" not in snakemakes_log(tmp_path):
+                assert process.poll() is None
+                time.sleep(0.05)
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, sign)
-        process.communicate()
+        _, printed = process.communicate()
+    if sign == signal.SIGINT:
+        assert process.returncode == 1
+        assert printed.endswith("the same command runs the rest.\n")
+        assert "failed" not in printed
+    else:
+        printed = call("ulastudy", "run", *RUN, cwd=tmp_path, status=1)
+        assert printed.endswith("ulastudy resume study.yaml results/s/errors.nc --cores 2\n")
     assert not (tmp_path / "results/s/errors.nc").exists()
-    first = min(tmp_path.glob("results/s/work/ula/[!.]*"), key=lambda path: path.stat().st_mtime)
-    stamp = first.stat().st_mtime_ns
+    stamps = {path: path.stat().st_mtime_ns for path in tmp_path.glob("results/s/work/ula/[!.]*")}
 
     call("ulastudy", again, *RUN, cwd=tmp_path)
     xr.testing.assert_identical(xr.load_dataset(tmp_path / "results/s/errors.nc"), uninterrupted)
-    assert first.stat().st_mtime_ns == stamp
+    # A result that Snakemake had not yet seen is computed again.
+    assert any(path.stat().st_mtime_ns == stamp for path, stamp in stamps.items())
 
 
 def test_resume_leaves_a_live_run_alone(uninterrupted, tmp_path):
     (tmp_path / "study.yaml").write_text(STUDY)
     options = {"cwd": tmp_path, "env": environment(), "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command("ulastudy", "run", *RUN), **options) as process:
+    with subprocess.Popen(command("ulastudy", "run", *RUN, "--verbose"), **options) as process:
         assert any("rule simulate_ula:" in line for line in process.stderr)
         process.send_signal(signal.SIGSTOP)  # so that it cannot end before the attempt does
         try:
@@ -94,6 +104,15 @@ def test_a_name_is_ours_only_once_we_have_written_it(tmp_path):
     call("ulastudy", "run", "study.yaml", "results/s/burn_in.nc", cwd=tmp_path)
     (tmp_path / "results/s/summary.txt").write_text("mine")
     assert "summary.txt" in call("ulastudy", "run", "study.yaml", cwd=tmp_path, status=1)
+
+
+def test_the_log_of_a_step_that_was_killed_as_it_began_stops_no_run(tmp_path):
+    study = study_from(tmp_path, {"name": "s", "burn_in": {}})
+    workspace = workspace_of(study, tmp_path)
+    tidy, first, *_ = workspace.steps
+    tidy.task()
+    write_text(workspace.log(first.name), "")
+    assert workspace_of(study, tmp_path).folder == workspace.folder
 
 
 def test_a_full_disk_leaves_no_truncated_file(tmp_path):

@@ -9,10 +9,11 @@ from typing import Any
 from ulastudy.common.errors import InputError
 from ulastudy.experiments.settings import Experiment
 from ulastudy.plotting.style import FIGURE_SUFFIXES
+from ulastudy.runner.workspace import SUMMARY
 from ulastudy.study.catalogue import EXPERIMENTS
 
 CLAIMS = "claims.csv", "claims.md"
-REPORT = "report.html", "summary.txt"
+REPORT = "report.html", SUMMARY
 PROVENANCE = "provenance.json"  # of a published copy
 
 
@@ -34,6 +35,19 @@ def summary_files(sections: Container[str]) -> set[str]:
     for each in (each for each in EXPERIMENTS if each.name() in sections):
         names |= {*dataset_files(each), *table_files(each), *figure_files(each)}
     return names
+
+
+def unlisted_files(folder: Path, study: Container[str]) -> set[str]:
+    """The summary files that `study` wrote to a folder that has no list of them.
+
+    Format 1 allows an errors.nc without its table, and an errors.csv beside that is a user's.
+    """
+    from ulastudy.datasets.netcdf import read_dataset  # slow to import, and seldom needed
+
+    with suppress(InputError):
+        if "table" in read_dataset(folder / "errors.nc").attrs:
+            return summary_files(study)
+    return summary_files(study) - {"errors.csv"}
 
 
 def recorded_study(folder: Path) -> dict[str, Any] | None:

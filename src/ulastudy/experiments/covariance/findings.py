@@ -3,14 +3,12 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ulastudy.common.status import Status
 from ulastudy.datasets.routes import ROUTE_NAMES, ROUTE_SUFFIXES, with_routes
 from ulastudy.datasets.tidy import Datasets, table_of
-from ulastudy.experiments.analysis import Table, censored_cells, interval, span
+from ulastudy.experiments.analysis import Table, interval, span
 
 _TERMS = {"slope_epsilon": "log(1/ε)", "slope_d": "log d"}
 _FITS_NOTE = (
@@ -81,12 +79,3 @@ def tables(datasets: Datasets) -> Iterator[Table]:
                 row[f"slope in {term}"] = interval(fit, name + suffix) if known else ""
             rows.append(row | {key: fit[key + suffix] for key in ("cells", "residual")})
     yield Table("Fits", _FITS_NOTE, pd.DataFrame(rows))
-
-
-def censored(datasets: Datasets) -> Iterator[tuple[str, str, str]]:
-    """errors.nc has no status, and marks a divergence by infinite errors."""
-    yield from censored_cells(datasets)
-    infinite = (datasets["errors"][["error_ula", "error_ep"]] == np.inf).any(("m", "n", "N"))
-    for place, diverged in (infinite["error_ula"] | infinite["error_ep"]).to_series().items():
-        if diverged:
-            yield "errors", "target={}, d={}, eta={}".format(*place), Status.DIVERGED

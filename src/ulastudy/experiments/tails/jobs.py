@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -73,6 +73,7 @@ class TailShard(Job):
     share: Share
 
     kind = "tails"
+    priority: ClassVar[int] = 1  # its analysis and figures are slow, and should not come last
 
     @property
     def label(self) -> str:
