@@ -10,7 +10,7 @@ from limit_helpers import FAMILIES, law_of
 from ulastudy.complexity.limit.exact import has_exact_ingredients
 from ulastudy.complexity.limit.symmetric_noise import symmetric_noise
 from ulastudy.complexity.limit.windows import window_covariance, window_inflation, window_mean
-from ulastudy.sampling.chains import Chains
+from ulastudy.sampling.chains import Chains, empty_path
 from ulastudy.sampling.noise import Stream
 from ulastudy.targets import Gaussian, Huber, Logcosh, Skewed
 from ulastudy.targets.base import Offset
@@ -95,7 +95,8 @@ def test_fluctuations_have_the_variance_of_simulated_windows(family, step_size, 
     )
     chains = Chains(dynamics, dynamics.start((40_000,), stream), stream)
     chains.advance(60)
-    path = chains.record(length).astype(float)
+    chains.fill(path := empty_path(length, chains.position))
+    path = path.astype(float)
     path -= path.mean(axis=(0, 1))
     means = np.einsum("kri,krj->rij", path, path) / length
     variances = law.deviations(law.horizon, length) ** 2

@@ -20,7 +20,7 @@ from ulastudy.complexity.limit.measured.discretisation import Discretisation, no
 from ulastudy.complexity.limit.measured.frame import Frame, pack, unpack
 from ulastudy.complexity.limit.optimum import LAW_ERROR, optimum
 from ulastudy.complexity.limit.schemes import Parallel, Pooled
-from ulastudy.sampling.chains import Chains
+from ulastudy.sampling.chains import Chains, empty_path
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.sampling.moments import Sums
 from ulastudy.sampling.noise import Stream
@@ -404,7 +404,8 @@ def simulated_errors(dynamics, reference, n_chains, burn_in, length, replicates)
         chains.advance(burn_in)
         sums = Sums.zeros(together, d)
         for kept in range(0, length, 64):
-            sums.add(chains.record(min(64, length - kept)).reshape(-1, together, d))
+            chains.fill(path := empty_path(min(64, length - kept), chains.position))
+            sums.add(path.reshape(-1, together, d))
         errors.extend(operator_norm(sums.moments()[1] - reference.covariance))
     return np.array(errors)
 

@@ -12,9 +12,9 @@ from scipy import stats
 from ulastudy.common.arrays import operator_norm, top_direction
 from ulastudy.common.errors import DivergenceError
 from ulastudy.sampling.blocks import Grid, estimates
-from ulastudy.sampling.chains import Chains
 from ulastudy.sampling.moments import Sums
 from ulastudy.sampling.noise import Stream
+from ulastudy.sampling.segments import LongChains
 from ulastudy.sampling.single_chain import single_chain
 from ulastudy.targets import Gaussian, Logcosh
 
@@ -100,18 +100,18 @@ def test_pooled_chains_lose_a_kth_of_the_variance_of_the_mean():
 
 @pytest.mark.parametrize(("d", "offset"), [(1, 0), (2, 0), (9, 0), (2, 1e12)])
 def test_streamed_moments_equal_those_of_the_stored_path(d, offset, monkeypatch):
-    blocks, record = [], Chains.record
+    path, pieces = np.full((1300, 4, d), np.nan), LongChains._pieces  # path[k] is X_{k+1}
 
-    def record_and_store(self, steps):
-        blocks.append(record(self, steps).copy())
-        return blocks[-1]
+    def store_and_yield(*arguments):
+        for piece in pieces(*arguments):
+            path[piece.steps_before] = piece.points
+            yield piece
 
-    monkeypatch.setattr(Chains, "record", record_and_store)
+    monkeypatch.setattr(LongChains, "_pieces", store_and_yield)
     dynamics = dynamics_of(Logcosh(alpha=1, beta=3, start={"offset": offset}), d, 0.2)
     burn_ins, lengths = [0, 5, 300], [3, 295, 1000]
     found = list(single_chain(dynamics, Stream(3), burn_ins, lengths, replicates=4))
-    path = np.concatenate(blocks).astype(float)  # path[k] is X_{k+1}
-    assert (len(found), len(path)) == (9, 1300)
+    assert len(found) == 9
     for i, j, mean, covariance in found:
         window = path[burn_ins[i] : burn_ins[i] + lengths[j], 1]
         expected = np.atleast_2d(np.cov(window.T, bias=True))
@@ -136,20 +136,10 @@ def test_float32_changes_no_result_in_a_long_run_of_small_steps():
     wide = replace(narrow, target=narrow.family.build(2))
     wide.target.single_precision = False
     assert (narrow.dtype, wide.dtype) == (np.float32, np.float64)
-    single, double = (covariances_on_shared_noise(each) for each in (narrow, wide))
+    single, double = (
+        next(single_chain(each, Stream(0), [0], [500_000], 8)).covariance for each in (narrow, wide)
+    )
     assert operator_norm(single - double).max() < 1e-3 * operator_norm(double).std()
-
-
-def covariances_on_shared_noise(dynamics, steps=500_000, replicates=8):
-    class SharedNoise(Stream):
-        """The same numbers for the chains, however their rows are padded."""
-
-        def fill_normal(self, out, scale=1.0):
-            draws = self.generator.standard_normal((len(out), 2 * replicates), np.float32)
-            out[:, : 2 * replicates] = draws * np.float32(scale)
-            return out
-
-    return next(single_chain(dynamics, SharedNoise(0), [0], [steps], replicates)).covariance
 
 
 @pytest.mark.parametrize(("settings", "step_size"), [({}, 1e-9), ({"start": {"offset": 1e3}}, 0.1)])

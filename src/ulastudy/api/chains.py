@@ -15,7 +15,7 @@ from ulastudy.common.progress import Progress, progress_bar
 from ulastudy.datasets.variables import Meanings, described
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.sampling.noise import Stream
-from ulastudy.sampling.paths import Run, pieces, pooled_sums
+from ulastudy.sampling.paths import Run, all_draws, pooled_sums
 from ulastudy.sampling.subject import Subject
 from ulastudy.targets import Family
 from ulastudy.targets.references.sampled import reference_covariance
@@ -73,11 +73,8 @@ def sample(
             f"{math.prod(shape):.3g} numbers are too many to hold (the limit is "
             f"{MOST_NUMBERS:.3g}); `ulastudy.estimate` gives their mean and covariance instead"
         )
-    values = np.empty(shape)
     with _running(subject, run) as arguments:
-        for chains, kept, points in pieces(*arguments):
-            place = slice(chains.start, chains.stop), slice(kept.start, kept.stop)
-            values[place] = subject.target.points_for_user(points).swapaxes(0, 1)
+        values = all_draws(*arguments)
     axes = {"chain": range(shape[0]), "draw": range(shape[1]), "parameter": subject.target.names}
     found = described(xr.Dataset({"x": (tuple(axes), values)}, axes), _VARIABLES)
     return found["x"].assign_attrs(run.model_dump(), seed=subject.seed)
@@ -116,7 +113,7 @@ def estimate(
 
 @contextmanager
 def _running(subject: Subject, run: Run) -> Iterator[tuple[Dynamics, Run, Stream, Progress]]:
-    """The arguments of `pieces`, on one thread. A divergence is blamed on the step size."""
+    """The arguments of `all_draws`, on one thread. A divergence is blamed on the step size."""
     if run.step_size >= (limit := subject.target.divergent_step):
         raise InputError(f"step_size: chains diverge from {limit:g} on; use a smaller one")
     with threadpool_limits(1), progress_bar("Sampling", run.gradients) as progress:

@@ -21,7 +21,6 @@ Scheme = Literal["ula", "ep", "wishart"]
 
 SUMS_MEMORY = 250e6  # bytes, for a block's running sums
 _WIDEST_STEP = TILE // 4  # numbers; wider, and the steps that are summed at once leave the cache
-_NARROWEST_STEP = 1024  # numbers; a narrower step takes hardly less time
 _CHAINS_PER_PRODUCT = 128  # fewer make EP-ULA's matrix products inefficient
 _LONG_RUN = 4e9  # coordinate-steps, from which a run has at least two blocks, for two cores
 _LONGEST_BLOCK = 1e11  # coordinate-steps: a few minutes
@@ -53,10 +52,8 @@ class Grid(NamedTuple):
 
     def block_size(self, d: int, replicates: int) -> int:
         """As large as runs fast in flat memory, or smaller if the run is worth sharing out."""
-        most = replicates
         if self.scheme == "ula":
             widest = _WIDEST_STEP // (d * self.n_chains)
-            most = min(most, replicates * d * self.n_chains // _NARROWEST_STEP)
         elif self.scheme == "ep":
             widest = TILE // (d * min(_CHAINS_PER_PRODUCT, 1 + self.sizes[-1] // 16))
         else:
@@ -64,7 +61,7 @@ class Grid(NamedTuple):
         widest = max(1, min(widest, int(SUMS_MEMORY / sums_memory(d, len(self.burn_ins)))))
         work = self.gradients * d * replicates
         wanted = 1 if work < _LONG_RUN else 2 * math.ceil(work / (2 * _LONGEST_BLOCK))
-        count = max(math.ceil(replicates / widest), min(wanted, most))
+        count = max(math.ceil(replicates / widest), min(wanted, replicates))
         return math.ceil(replicates / count)
 
 

@@ -1,26 +1,22 @@
-"""A batch of chains that advance together, in tiles that stay in cache."""
+"""A batch of chains that advance together."""
 
 import math
 from collections.abc import Iterable
+from itertools import cycle, islice
 
 import numpy as np
 
-from ulastudy.common.arrays import CACHE_LINE, Array, aligned_bytes
+from ulastudy.common.arrays import Array, aligned_bytes
 from ulastudy.common.errors import DivergenceError
 from ulastudy.sampling.dynamics import Dynamics
 from ulastudy.sampling.noise import Stream
-from ulastudy.sampling.step import ula_step
 
 TILE = 2**15  # numbers handled at once: enough to hide Python, few enough to stay in cache
 
 
-def _rows_for(position: Array, count: int) -> Array:
-    """Room for `count` positions, each on an odd number of whole cache lines.
-
-    Rows a power of two apart evict each other, which doubles the time of a product along a path.
-    """
-    lines = math.ceil(position.nbytes / CACHE_LINE) | 1  # the next odd number, if it is even
-    return aligned_bytes(count * lines * CACHE_LINE).view(position.dtype).reshape(count, -1)
+def empty_path(steps: int, position: Array) -> Array:
+    """Room for so many positions."""
+    return aligned_bytes(steps * position.nbytes).view(position.dtype).reshape(-1, *position.shape)
 
 
 class Chains:
@@ -29,40 +25,27 @@ class Chains:
     def __init__(
         self, dynamics: Dynamics, position: Array, stream: Stream, mirrored: bool = False
     ) -> None:
-        self.position = position
-        self._stream = stream
-        self._gradient = dynamics.gradient(stream)
-        self._step_size = np.array(dynamics.step_size, position.dtype)
+        self.position, self._dynamics = np.array(position, order="C"), dynamics
         self._noise_scale = math.sqrt(2 * dynamics.step_size) * (-1 if mirrored else 1)
-        self._tile_steps = max(1, TILE // position.size)
-        self._rows = _rows_for(position, 2 * self._tile_steps)
+        self.draw_from(stream)
 
-    def _as_path(self, rows: Array) -> Array:
-        return rows[:, : self.position.size].reshape(len(rows), *self.position.shape)
+    def draw_from(self, stream: Stream) -> None:
+        """All randomness of the following steps comes from this stream."""
+        self._gradient = self._dynamics.gradient(stream)
+        self._step = stream.stepper(self.position, self._dynamics.step_size, self._noise_scale)
 
-    def _walk(self, tiles: Iterable[Array]) -> None:
-        """Take a step for each row of each tile. A row first holds the noise, then the iterate."""
-        position, gradient, step_size = self.position, self._gradient, self._step_size
+    def fill(self, path: Iterable[Array]) -> None:
+        """Take a step for each array of `path`, and write the new position there."""
+        position, gradient, step = self.position, self._gradient, self._step
         with np.errstate(over="ignore", invalid="ignore"):
-            for tile in tiles:
-                for noise in self._as_path(self._stream.fill_normal(tile, self._noise_scale)):
-                    position = ula_step(position, gradient, step_size, noise)
+            for following in path:
+                step(position, gradient(position), following)
+                position = following
         if not np.isfinite(position).all():
-            raise DivergenceError(f"a chain diverged at step size {float(step_size):g}")
+            raise DivergenceError(f"a chain diverged at step size {self._dynamics.step_size:g}")
         self.position = position.copy()
-
-    def record(self, steps: int) -> Array:
-        """Take `steps` steps and return the iterates, which the next call overwrites."""
-        if len(self._rows) < steps:
-            self._rows = _rows_for(self.position, steps)
-        rows = self._rows[:steps]
-        size = self._tile_steps
-        self._walk(rows[start : start + size] for start in range(0, steps, size))
-        return self._as_path(rows)
 
     def advance(self, steps: int) -> Array:
         """Take `steps` steps and return the last iterate."""
-        size = self._tile_steps
-        halves = self._rows[:size], self._rows[size : 2 * size]
-        self._walk(halves[start // size % 2][: steps - start] for start in range(0, steps, size))
+        self.fill(islice(cycle(empty_path(2, self.position)), steps))
         return self.position

@@ -1,4 +1,4 @@
-"""The noise kernel's loops, and the program that compiles them with Numba.
+"""The kernel's loops, which draw noise and take steps, and the program that compiles them.
 
 `kernel.py` runs it as `python -m ulastudy.sampling.compiler DTYPE OBJECT_FILE`.
 Loads at varying offsets would stop the loops from vectorising, so the state is one array.
@@ -16,6 +16,7 @@ from numba.extending import register_jitable
 from ulastudy.common.arrays import Array
 from ulastudy.sampling.box_muller import LANES, ROUND, direction, radius, sfc64_step
 from ulastudy.sampling.kernel import SYMBOL, this_machine
+from ulastudy.sampling.step import ula_step
 
 _OPTIONS: dict[str, Any] = {"fastmath": {"contract"}, "error_model": "numpy"}
 
@@ -33,39 +34,53 @@ def _next_words(state: Array) -> None:
         state[4 * LANES + lane] = word
 
 
-def _one_round(state: Array, halves: Array, out: Array, start: int, scale: np.float32) -> None:
+def _one_round(state: Array, halves: Array, out: Array, scale: np.float32) -> None:
     _next_words(state)
     for i in range(LANES):
-        out[start + i] = scale * radius(halves[i])
+        out[i] = scale * radius(halves[i])
     for i in range(LANES):
-        length = out[start + i]
+        length = out[i]
         cosine, sine = direction(halves[LANES + i])
-        out[start + i], out[start + LANES + i] = length * cosine, length * sine
+        out[i], out[LANES + i] = length * cosine, length * sine
 
 
-def _fill_normal(
-    state: Array, halves: Array, spare: Array, out: Array, size: int, scale: np.float32
+def _kernel(
+    state: Array,
+    halves: Array,
+    spare: Array,
+    size: int,
+    scale: np.float32,
+    step_size: Any,
+    position: Array,
+    slope: Array,
+    out: Array,
 ) -> None:
-    """Fill `out` with N(0, scale²), discarding the rest of the last round.
+    """Fill `out` with N(0, scale²), or with a ULA step on that noise if `step_size` is not 0.
 
-    All arrays are bare pointers. `halves` is the state's latest words, seen as 32-bit numbers.
+    All arrays are bare pointers. `halves` is the state's latest words, seen as 32-bit numbers. The
+    rest of the last round is discarded.
     """
-    whole = size - size % ROUND
-    for start in range(0, whole, ROUND):
-        _one_round(state, halves, out, start, scale)
-    if whole < size:
-        _one_round(state, halves, spare, 0, scale)
-        for i in range(size - whole):
-            out[whole + i] = spare[i]
+    for start in range(0, size, ROUND):
+        _one_round(state, halves, spare, scale)
+        count = min(ROUND, size - start)
+        if step_size:
+            for i in range(count):
+                out[start + i] = ula_step(
+                    position[start + i], slope[start + i], step_size, spare[i]
+                )
+        else:
+            for i in range(count):
+                out[start + i] = spare[i]
 
 
 def _machine_code(dtype: str) -> bytes:
-    """An object file that holds `_fill_normal` as a C function, for outputs of the named dtype."""
-    for part in sfc64_step, radius, direction, _next_words, _one_round:
+    """An object file that holds `_kernel` as a C function, for outputs of the named dtype."""
+    for part in sfc64_step, radius, direction, ula_step, _next_words, _one_round:
         register_jitable(forceinline=True, **_OPTIONS)(part)
-    output = getattr(types, dtype)
-    pointers = map(types.CPointer, (types.uint64, types.uint32, output, output))
-    function = cfunc(types.void(*pointers, types.int64, types.float32), **_OPTIONS)(_fill_normal)
+    number = getattr(types, dtype)
+    array, state, halves = map(types.CPointer, (number, types.uint64, types.uint32))
+    signature = types.void(state, halves, array, types.int64, types.float32, number, *[array] * 3)
+    function = cfunc(signature, **_OPTIONS)(_kernel)
     module = llvm.parse_assembly(function.inspect_llvm())
     module.get_function(function.native_name).name = SYMBOL
     return bytes(this_machine().emit_object(module))

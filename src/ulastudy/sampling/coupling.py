@@ -137,9 +137,9 @@ def discretisation_bias(
     with np.errstate(over="ignore", invalid="ignore"):
         for step in range(2 * relaxation):
             increments = stream.normal((_REFINEMENT, *fine.shape), fine.dtype, math.sqrt(2 * small))
-            coarse = ula_step(coarse, gradient, coarse_size, increments.sum(axis=0))
+            coarse = ula_step(coarse, gradient(coarse), coarse_size, increments.sum(axis=0))
             for noise in increments:
-                fine = ula_step(fine, gradient, fine_size, noise)
+                fine = ula_step(fine, gradient(fine), fine_size, noise)
             if step >= relaxation // 2 and step % max(1, relaxation // _SNAPSHOTS) == 0:
                 coarse_sums.add(coarse.reshape(-1, _GROUPS, d))
                 fine_sums.add(fine.reshape(-1, _GROUPS, d))

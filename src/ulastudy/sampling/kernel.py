@@ -1,4 +1,4 @@
-"""The noise kernel as machine code, compiled once per processor and then loaded without Numba.
+"""The kernel as machine code, compiled once per processor and then loaded without Numba.
 
 Numba's own cache needs Numba, whose start-up takes longer than most jobs' sampling.
 """
@@ -22,20 +22,18 @@ from platformdirs import user_cache_path
 
 from ulastudy.common.storage import replacing
 
-# The addresses of the state, its latest words, a spare round and the output; the size; the scale.
-Kernel = Callable[[int, int, int, int, int, float], None]
-SYMBOL = "fill_normal"
+Kernel = Callable[..., None]  # with the arguments of `compiler._kernel`
+SYMBOL = "kernel"
 
-_SIGNATURE = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4, ctypes.c_int64, ctypes.c_float)
-_SOURCES = "box_muller.py", "compiler.py", "kernel.py"
+_SOURCES = "box_muller.py", "compiler.py", "kernel.py", "step.py"
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 
 
 @cache
 def load_kernel(dtype: str) -> Kernel | None:
-    """`compiler._fill_normal` for outputs of this dtype, or None if it cannot be had here."""
+    """`compiler._kernel` for outputs of this dtype, or None if it cannot be had here."""
     try:
-        return _executable(_machine_code(dtype))
+        return _executable(_machine_code(dtype), dtype)
     except Exception as error:  # a broken compiler can raise anything
         _say_once(
             f"Sampling is slower, because its noise could not be compiled ({error}). "
@@ -65,14 +63,17 @@ def this_machine() -> Any:
     return target.create_target_machine(**_processor(), opt=3, jit=True)
 
 
-def _executable(code: bytes) -> Kernel:
+def _executable(code: bytes, dtype: str) -> Kernel:
     import llvmlite.binding as llvm
 
     llvm.check_jit_execution()  # a security policy may forbid it
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), this_machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    kernel: Any = _SIGNATURE(engine.get_function_address(SYMBOL))
+    number = ctypes.c_float if dtype == "float32" else ctypes.c_double
+    arrays = [ctypes.c_void_p] * 3
+    signature = ctypes.CFUNCTYPE(None, *arrays, ctypes.c_int64, ctypes.c_float, number, *arrays)
+    kernel: Any = signature(engine.get_function_address(SYMBOL))
     kernel.engine = engine  # owns the executable memory
     return kernel  # type: ignore[no-any-return]
 

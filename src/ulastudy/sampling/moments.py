@@ -8,12 +8,20 @@ import numpy as np
 from ulastudy.common.arrays import Array, outer
 from ulastudy.common.errors import DivergenceError
 
-_NARROWEST_PRODUCT = 8  # BLAS wastes most of its time on fewer columns
+_NARROWEST_PRODUCT = 16  # BLAS wastes most of its time on fewer columns
 
 
 def block_draws(d: int) -> int:
     """Draws to multiply at once in the chains' own dtype: enough to outweigh a d × d sum."""
     return min(2048, max(256, 6 * d))
+
+
+def _products(draws: Array, together: int) -> Array:
+    """Σxxᵀ for each replicate, from one product for each group of replicates."""
+    count, replicates, d = draws.shape
+    columns = draws.reshape(count, -1, together * d).swapaxes(0, 1)
+    products = (columns.mT @ columns).reshape(-1, together, d, together, d)
+    return np.asarray(np.einsum("gaiaj->gaij", products).reshape(replicates, d, d))
 
 
 class Estimate(NamedTuple):
@@ -44,11 +52,13 @@ class Sums:
         """Include draws of shape (draw, replicate, d)."""
         count, replicates, d = draws.shape
         # In low dimension, multiply several replicates as one and keep the diagonal blocks.
-        together = int(np.gcd(replicates, max(1, _NARROWEST_PRODUCT // d)))
-        columns = draws.reshape(count, -1, together * d).swapaxes(0, 1)
+        together = max(1, _NARROWEST_PRODUCT // d)
+        grouped = replicates - replicates % together
         with np.errstate(over="ignore", invalid="ignore"):
-            products = (columns.mT @ columns).reshape(-1, together, d, together, d)
-            self.second += np.einsum("gaiaj->gaij", products).reshape(replicates, d, d)
+            if grouped:
+                self.second[:grouped] += _products(draws[:, :grouped], together)
+            if grouped < replicates:
+                self.second[grouped:] += _products(draws[:, grouped:], replicates - grouped)
             self.first += (np.ones(count, draws.dtype) @ draws.reshape(count, -1)).reshape(-1, d)
         self.count += count
 

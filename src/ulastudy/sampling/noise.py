@@ -1,7 +1,9 @@
 """Random streams, each named by the values that it serves."""
 
+import ctypes
 import hashlib
 import json
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -11,8 +13,16 @@ from numpy.typing import DTypeLike
 from ulastudy.common.arrays import Array, aligned_bytes
 from ulastudy.sampling.box_muller import LANES, fill_normal_with_numpy
 from ulastudy.sampling.kernel import load_kernel
+from ulastudy.sampling.step import ula_step
 
 _DTYPE_NAMES = {np.dtype(name): name for name in ("float32", "float64")}
+
+Stepper = Callable[[Array, Array, Array], None]  # from a position and its slope, into the third
+
+
+def _address(array: Any) -> int:
+    """Three times as quick as `array.ctypes.data`. It refuses an array that is not contiguous."""
+    return ctypes.addressof(ctypes.c_char.from_buffer(array))
 
 
 class Stream:
@@ -54,8 +64,27 @@ class Stream:
         if kernel is None:
             fill_normal_with_numpy(self.lanes, out, scale)
         else:
-            kernel(*self._addresses, out.ctypes.data, out.size, scale)
+            kernel(*self._addresses, out.size, scale, 0, None, None, out.ctypes.data)
         return out
+
+    def stepper(self, like: Array, step_size: float, scale: float) -> Stepper:
+        """Takes ULA steps on this stream's noise, between contiguous arrays that are `like` this.
+
+        The kernel draws the noise and takes the step in one pass over the arrays.
+        """
+        kernel, shape, dtype = load_kernel(_DTYPE_NAMES[like.dtype]), like.shape, like.dtype
+        constants = *self._addresses, like.size, scale, step_size
+
+        def step(position: Array, slope: Array, out: Array) -> None:
+            if not position.shape == slope.shape == out.shape == shape:
+                raise ValueError(f"a gradient has the shape {slope.shape} instead of {shape}")
+            if kernel is None:
+                ula_step(position, slope, dtype.type(step_size), self.fill_normal(out, scale))
+            else:
+                slope = np.ascontiguousarray(slope, dtype)
+                kernel(*constants, _address(position), _address(slope), _address(out))
+
+        return step
 
     def normal(self, shape: tuple[int, ...], dtype: DTypeLike, scale: float = 1.0) -> Array:
         return self.fill_normal(np.empty(shape, dtype), scale)

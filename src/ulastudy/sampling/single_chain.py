@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from ulastudy.common.progress import Progress, no_progress
-from ulastudy.sampling.chains import Chains
 from ulastudy.sampling.dynamics import Dynamics
-from ulastudy.sampling.moments import Estimate, Sums, block_draws
+from ulastudy.sampling.moments import Estimate, Sums
 from ulastudy.sampling.noise import Stream
+from ulastudy.sampling.segments import LongChains
 
 
 def single_chain(
@@ -25,25 +25,21 @@ def single_chain(
     With `n_chains` = K > 1, each estimate pools the same iterates of K independent chains.
     """
     d = dynamics.target.d
-    chains = Chains(dynamics, dynamics.start((n_chains * replicates,), stream), stream)
-    steps_at_once = max(1, block_draws(d) // n_chains)
+    chains = LongChains(dynamics, replicates, n_chains, stream, progress)
     ending_at = defaultdict(list)
     for (i, burn_in), (j, length) in product(enumerate(burn_ins), enumerate(lengths)):
         ending_at[burn_in + length].append((i, j))
 
-    # A window is always a sum of segments: a difference would drown in a far start's first steps.
-    segment = Sums.zeros(replicates, d)  # since the latest burn-in ended
-    closed: list[Sums] = []  # for each burn-in that has ended, from its end to the segment's start
-    step = 0
+    # A window is always a sum of parts: a difference would drown in a far start's first steps.
+    part = Sums.zeros(replicates, d)  # since the latest burn-in ended
+    closed: list[Sums] = []  # for each burn-in that has ended, from its end to the part's start
     for stop in sorted({*burn_ins, *ending_at}):
-        while step < stop:
-            path = chains.record(min(steps_at_once, stop - step))
-            if closed:
-                segment.add(path.reshape(-1, replicates, d))
-            step += len(path)
-            progress(path.size // d)
+        if closed:
+            part += chains.sums(stop - chains.steps)
+        else:
+            chains.skip(stop)
         if stop in burn_ins:
-            closed = [sums + segment for sums in closed] + [Sums.zeros(replicates, d)]
-            segment = Sums.zeros(replicates, d)
+            closed = [sums + part for sums in closed] + [Sums.zeros(replicates, d)]
+            part = Sums.zeros(replicates, d)
         for i, j in ending_at[stop]:
-            yield Estimate(i, j, *(closed[i] + segment).moments())
+            yield Estimate(i, j, *(closed[i] + part).moments())

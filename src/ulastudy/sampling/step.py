@@ -1,16 +1,15 @@
 """The ULA step."""
 
-from ulastudy.common.arrays import Array
-from ulastudy.common.calculus import Gradient
+from typing import Any
 
 
-def ula_step(position: Array, gradient: Gradient, step_size: Array, noise: Array) -> Array:
-    """X − η∇f(X) + √(2η) Z: equations (1) and (3) of Paper A.
+def ula_step(position: Any, slope: Any, step_size: Any, noise: Any) -> Any:
+    """X − η∇f(X) + √(2η) Z: equations (1) and (3) of Paper A, for slope = ∇f(X).
 
-    `noise` holds √(2η) Z and is overwritten with the result. The two small terms meet first, so
-    that a drift below the position's rounding is not lost. `step_size` is a 0-d array of the
-    position's dtype, which NumPy multiplies faster than a Python float.
+    It takes single numbers in the compiled kernel, and whole arrays elsewhere. `noise` holds
+    √(2η) Z, and an array is overwritten with the result. The two small terms meet first, so that a
+    drift below the position's rounding is not lost.
     """
-    noise -= step_size * gradient(position)
+    noise -= step_size * slope
     noise += position
     return noise

@@ -29,8 +29,13 @@ class SkewedTarget(ProductTarget):
         return np.asarray(np.sum(self._middle * x**2 / 2 - self._half_range * bend, -1))
 
     def gradient(self, x: Array) -> Array:
-        bend = np.sqrt(x * x + self.width**2) - self.width
-        return np.asarray(self._middle * x - self._half_range * bend)
+        slope: Array = x * x  # and all else in place, which keeps a batch in cache
+        slope += self.width**2
+        np.sqrt(slope, out=slope)
+        slope -= self.width
+        slope *= -self._half_range
+        slope += self._middle * x
+        return slope
 
 
 class Skewed(CurvatureRange):

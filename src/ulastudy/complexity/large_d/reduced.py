@@ -67,7 +67,7 @@ def _move(
 ) -> Array:
     """A ULA step of every ensemble, on the same noise."""
     shared = np.repeat(noise[:, None], state.shape[1], axis=1)
-    return ula_step(state, gradient, np.array(step_size), shared)
+    return np.asarray(ula_step(state, gradient(state), step_size, shared))
 
 
 class RidgeChain(ReducedChain):

@@ -83,7 +83,7 @@ class CoupledChains:
         # In tiles, because a user's gradient may hold a large array for each point.
         for start in range(0, len(rows), TILE // d):
             tile = slice(start, start + TILE // d)
-            ula_step(rows[tile], gradient, size, moved_rows[tile])
+            ula_step(rows[tile], gradient(rows[tile]), size, moved_rows[tile])
         self.positions[level] = moved
         return noise
 
