@@ -6,7 +6,7 @@ import re
 import pytest
 from helpers import ROOT
 
-from ulastudy.study.loading import load_study
+from ulastudy.study.loading import load_study, load_targets
 
 PAGES = [
     ROOT / "README.md",
@@ -17,12 +17,12 @@ PAGES = [
 
 
 def snippets(language):
+    """A page's Python blocks continue each other, like the cells of a notebook."""
     pattern = re.compile(rf"^```{language}\n(.*?)^```", re.DOTALL | re.MULTILINE)
-    return [
-        pytest.param(code, id=page.name)
-        for page in PAGES
-        for code in pattern.findall(page.read_text())
-    ]
+    blocks = {page: pattern.findall(page.read_text()) for page in PAGES}
+    if language == "python":
+        blocks = {page: ["\n".join(found)] for page, found in blocks.items() if found}
+    return [pytest.param(code, id=page.name) for page in PAGES for code in blocks.get(page, [])]
 
 
 @pytest.mark.parametrize("code", snippets("python"))
@@ -35,7 +35,9 @@ def test_python_snippets_print_numbers(code, monkeypatch, capsys):
 @pytest.mark.parametrize("code", snippets("yaml"))
 def test_yaml_snippets_are_valid_studies(code, tmp_path):
     (tmp_path / "study.yaml").write_text(code)
-    assert load_study(tmp_path / "study.yaml").sections
+    load = load_study if re.search(r"^(?!name|seed|targets)\w+:", code, re.M) else load_targets
+    study = load(tmp_path / "study.yaml")
+    assert study.sections or study.targets
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

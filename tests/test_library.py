@@ -4,9 +4,11 @@ from importlib.metadata import version
 
 import numpy as np
 import pytest
+import xarray as xr
 from helpers import ROOT, assert_mean_is
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib import pyplot as plt
 
 import ulastudy
 from ulastudy.common.errors import InputError
@@ -92,5 +94,52 @@ def test_bad_arguments_are_named(target, settings, message):
 
 
 def test_the_package_lists_what_it_offers():
-    assert dir(ulastudy) == ["__version__", "advise", "estimate", "measure", "reference", "sample"]
+    functions = ["advise", "estimate", "measure", "plot", "reference", "sample"]
+    assert dir(ulastudy) == ["__version__", *functions]
     assert ulastudy.__version__ == version("ulastudy")
+
+
+@pytest.fixture(scope="module")
+def result():
+    return ulastudy.measure(Gaussian(start=Offset(offset=2)), d=[1, 2], epsilon=[0.5, 0.01])
+
+
+def drawn_values(figure):
+    values = np.concatenate([line.get_ydata() for axes in figure.axes for line in axes.lines])
+    assert figure.number in plt.get_fignums()
+    plt.close(figure)
+    return values
+
+
+def test_plot_draws_the_measured_values(result):
+    settings = dict(plt.rcParams)
+    at_d2 = result.sel(d=2)
+    for figure in ulastudy.plot(result, d=2), ulastudy.plot(at_d2):
+        assert np.isin(at_d2.gap, drawn_values(figure)).all()
+    assert np.isin(at_d2.cost_ep, drawn_values(ulastudy.plot(result, "complexity", d=2))).all()
+    errors = drawn_values(ulastudy.plot(result, "error_budget", d=2))
+    assert np.isin(errors, at_d2.error_ula).sum() > 5
+    assert len(drawn_values(ulastudy.plot(result, "error_planes"))) > 0
+    assert dict(plt.rcParams) | {"backend": None} == settings | {"backend": None}
+
+
+def test_plot_draws_the_errors_of_a_grid_without_epsilon():
+    grid = {"d": 2, "eta": 0.1, "m": [0, 30], "n": [10, 100], "N": [10, 100], "replicates": 50}
+    found = ulastudy.measure(Gaussian(), **grid)
+    expected = found.error_ep.sel(m=30).values.ravel()
+    np.testing.assert_allclose(drawn_values(ulastudy.plot(found))[-2:], expected, rtol=1e-6)
+
+
+def test_plot_draws_any_figure_of_a_results_folder():
+    folder = ROOT / "tests/fixtures/format1"
+    gaps = xr.load_dataset(folder / "sensitivity.nc")["gap"].values
+    assert np.isin(drawn_values(ulastudy.plot(folder, "sensitivity")), gaps).any()
+
+
+def test_plot_names_what_it_cannot_draw(result):
+    with pytest.raises(InputError, match="did you mean `gap`"):
+        ulastudy.plot(result, "gaps")
+    with pytest.raises(InputError, match="what `measure` returned"):
+        ulastudy.plot(ulastudy.reference(Gaussian(), d=1))
+    with pytest.raises(InputError, match="width"):
+        ulastudy.plot(result, width=0)

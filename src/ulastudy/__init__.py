@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ulastudy.api import advise, estimate, measure, reference, sample
+    from ulastudy.api import advise, estimate, measure, plot, reference, sample
 
-__all__ = ["advise", "estimate", "measure", "reference", "sample"]
+__all__ = ["advise", "estimate", "measure", "plot", "reference", "sample"]
 
 
 def __getattr__(name: str) -> Any:

@@ -47,7 +47,9 @@ def measure(target: Family, *, name: str = "target", seed: int = 1, **settings: 
     merged = found["errors"].drop_vars(["replicates", "ep_method", "status"])
     if found["complexity"].data_vars:
         merged = merged.merge(found["complexity"], join="outer")
-    return merged.sel(target=name, drop=True)
+    start = target.start if isinstance(target.start, str) else "offset"
+    notes = found["complexity"].attrs | {"target": name, "start": start}  # which `plot` needs
+    return merged.sel(target=name, drop=True).drop_attrs(deep=False).assign_attrs(notes)
 
 
 def _checked_study(target: Family, name: str, seed: int, settings: dict[str, Any]) -> Study:

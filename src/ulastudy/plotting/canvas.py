@@ -3,7 +3,7 @@
 import math
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,8 +69,13 @@ class Canvas:
     """A study's datasets, seen through its `figures` settings."""
 
     def __init__(
-        self, datasets: Mapping[str, xr.Dataset], style: Figures, targets: dict[str, Any]
+        self,
+        datasets: Mapping[str, xr.Dataset],
+        style: Figures,
+        targets: dict[str, Any],
+        new_figure: Callable[..., Figure] = Figure,
     ) -> None:
+        self._new_figure = new_figure
         self.datasets, self.style, self.targets = datasets, style, targets
         self.look = looks(list(targets))
 
@@ -100,7 +105,8 @@ class Canvas:
         columns = min(columns, count, max(1, int(width / (_PANEL_WIDTH * font_size))))
         rows = math.ceil(count / columns)
         height = np.clip(aspect * width / columns, 0.2 * font_size, 0.33 * font_size)
-        figure = Figure((width, rows * height + 0.05 * font_size), layout="constrained")
+        size = width, rows * height + 0.05 * font_size
+        figure = self._new_figure(figsize=size, layout="constrained")
         return figure, [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
 
     def legend(self, figure: Figure, entries: Mapping[str, Mapping[str, Any]]) -> None:
