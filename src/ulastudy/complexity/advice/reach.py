@@ -18,7 +18,10 @@ _HALVINGS = 4  # of the range of log η, which leave about a tenth of η in doub
 # Of ε. Near instability, the bias is nearly all of that difference and may fill most of ε. Far
 # from it, the bias is twice the difference, and the best step size is well below the reach.
 _MOST_DIFFERENCE = 0.7
-_STABLE = 1.9  # times the least variance: a Gaussian's chains diverge from 2 on
+# Times the least variance. A Gaussian's chains diverge from 2 on, but where the curvature falls
+# away from the mode they only swing about it.
+_STEEPEST = 4
+_STABLE = 1.9  # times the largest curvature's inverse: every step below it contracts
 _COARSEST = 0.5  # of ‖Cov‖: from here on, the bias exceeds every ε on offer
 _CAUTION = 1.25  # below a step size that diverged, since longer runs meet steeper places
 
@@ -27,14 +30,14 @@ def reach(sizing: Sizing, epsilon: float, stream: Stream, progress: Progress) ->
     """Where the bias nears ε, or the end of a usual measurement if that is larger."""
     variances = np.linalg.eigvalsh(sizing.reference.covariance)
     usual = sizing.step_sizes[-1]
-    low, high = usual, min(_STABLE * variances[0], _COARSEST * variances[-1])
+    low, high = usual, min(_STEEPEST * variances[0], _COARSEST * variances[-1])
     if high <= low or _difference(sizing, low, stream, progress) > _MOST_DIFFERENCE * epsilon:
         return usual
     trial, safe = high, math.inf
     for _ in range(1 + _HALVINGS):
         difference = _difference(sizing, trial, stream, progress)
         if math.isinf(difference):
-            safe = trial / _CAUTION
+            safe = max(trial / _CAUTION, _STABLE / sizing.reference.curvature)
         if difference <= _MOST_DIFFERENCE * epsilon:
             low = trial
         else:

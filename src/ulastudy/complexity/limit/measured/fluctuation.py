@@ -21,6 +21,7 @@ from ulastudy.complexity.limit.windows import window_inflation
 from ulastudy.sampling.noise import Stream
 from ulastudy.theory.gaussian import GaussianChain
 
+_STIFFEST = 1.8  # ηλ of the Gaussian, which must stay stable where the target's chains still are
 _DOUBLINGS = int(math.log2(PARTS))
 _RECORDS_IN_WINDOW = [1] + [RECORDS * 2**doubling for doubling in range(_DOUBLINGS + 1)]
 
@@ -107,7 +108,7 @@ def _gaussian_variances(
     variances: Array, step_size: float, length: float, stride: int = 1
 ) -> Array:
     """The packed variances of whitened G for a Gaussian, from `length` iterates `stride` apart."""
-    chain = GaussianChain(1 / variances, step_size)
+    chain = GaussianChain(np.minimum(1 / variances, _STIFFEST / step_size), step_size)
     rates = stride * decay_rates(chain)
     inflation = window_inflation(pack(rates[:, None] + rates), length).real
     stationary = outer(chain.stationary_variance / variances)
