@@ -31,7 +31,7 @@ class SkewedTarget(ProductTarget):
     def gradient(self, x: Array) -> Array:
         slope: Array = x * x  # and all else in place, which keeps a batch in cache
         slope += self.width**2
-        np.sqrt(slope, out=slope)
+        slope **= 0.5
         slope -= self.width
         slope *= -self._half_range
         slope += self._middle * x
