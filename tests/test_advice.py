@@ -9,11 +9,17 @@ from helpers import ROOT
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.special import polygamma
 
 import ulastudy
+from ulastudy.api.arguments import subject_of
 from ulastudy.cli import main
 from ulastudy.common.errors import InputError
+from ulastudy.complexity.advice import pace
+from ulastudy.complexity.advice.question import Question
 from ulastudy.complexity.limit.independent import IndependentLaw
+from ulastudy.sampling.chains import Chains
+from ulastudy.sampling.paths import Run
 from ulastudy.targets import Functions, Gaussian, Huber, Logcosh, Logistic
 
 RECIPE = ["step_size", "n_chains", "burn_in", "draws"]
@@ -191,3 +197,38 @@ def badly_scaled():
 def test_what_cannot_be_advised_on_is_refused(target, settings, message):
     with pytest.raises(InputError, match=message):
         ulastudy.advise(target, **settings)
+
+
+def test_a_target_without_a_law_is_refused_before_its_reference(monkeypatch):
+    monkeypatch.delattr("ulastudy.api.advising.reference_covariance")
+    with pytest.raises(InputError, match="noisy gradients"):
+        ulastudy.advise(Logistic(data=DATA, minibatch=5))
+
+
+def test_advice_succeeds_on_a_potential_whose_curvature_has_no_bound():
+    """The log of a Gamma(5) variable has the variance ψ′(5), and its mode at log 5."""
+    target = Functions(
+        d=1, potential=lambda x: np.sum(np.exp(x) - 5 * x, -1), gradient=lambda x: np.exp(x) - 5
+    )
+    advice, variance = ulastudy.advise(target, epsilon=0.1, processors=64), polygamma(1, [[5]])
+    assert np.isnan(advice.gradients_paper)
+    assert_about_nine_in_ten(successes(advice, lambda x: 5 * np.expm1(x), variance, 400), 400)
+
+
+@pytest.mark.parametrize(("step_size", "steps"), [(1e-4, 10_000), (0.1, 10**7)])
+def test_the_expected_time_counts_the_steps_that_run_in_sequence(step_size, steps, monkeypatch):
+    """With a clock on which every step takes one second, however wide it is."""
+    taken, fill = [], Chains.fill
+    monkeypatch.setattr(pace, "_seconds_per_step", lambda question, n_chains: 1)
+    monkeypatch.setattr(Chains, "fill", lambda *given: fill(given[0], counted(given[1])))
+
+    def counted(path):
+        for position in path:
+            taken.append(1)
+            yield position
+
+    run = {"step_size": step_size, "burn_in": 50, "draws": steps}
+    subject = subject_of(Gaussian(), 3, 1)
+    ulastudy.estimate(Gaussian(), d=3, **run)
+    question = Question(subject, subject.target.known_reference(), goal=None)
+    assert pace.seconds_for(question, Run(n_chains=1, **run)) == pytest.approx(len(taken), rel=0.2)

@@ -93,6 +93,13 @@ def test_bad_arguments_are_named(target, settings, message):
         ulastudy.sample(target, **RUN | settings)
 
 
+def test_a_step_size_that_overshoots_without_diverging_gets_a_warning():
+    target = Logistic(data=ROOT / "config/examples/made_up.csv")
+    with pytest.warns(UserWarning, match="each step overshoots") as caught:
+        ulastudy.estimate(target, step_size=1, burn_in=0, draws=20_000)
+    assert caught[0].filename == __file__
+
+
 def test_the_package_lists_what_it_offers():
     functions = ["advise", "estimate", "measure", "plot", "reference", "sample"]
     assert dir(ulastudy) == ["__version__", *functions]

@@ -81,7 +81,9 @@ def test_segments_that_did_not_meet_run_again(monkeypatch):
 def test_chains_that_never_meet_still_follow_one_path():
     """At this step size the mode repels, and the chains are chaotic."""
     dynamics = dynamics_of(Logcosh(alpha=1, beta=40), 1, 0.2)
-    assert largest_jump(dynamics, whole_path(dynamics, 2, 5000)[0]) < 0.01
+    path, stretches = whole_path(dynamics, 2, 30_000)
+    assert largest_jump(dynamics, path) < 1.1 * MET
+    assert len(stretches) == 5  # four passes, and then step by step
 
 
 @settings(max_examples=15)

@@ -18,6 +18,8 @@ from ulastudy.study.loading import load_targets
 from ulastudy.study.model import Study
 from ulastudy.targets.base import Family, Offset
 
+_CANCELLING = 0.85  # of one chain's gradients: pooled chains need fewer only if biases cancel
+
 
 def advise_on_study(path: Path, names: list[str], d: int | None, **wanted: Any) -> None:
     """A target that cannot be advised on does not stop the others. It fails the command last."""
@@ -63,6 +65,10 @@ def _lines(name: str, subject: Subject, advice: xr.Dataset) -> Iterator[str]:
         f"  Run {chains} with step size {found['step_size']:g}. Drop {found['burn_in']:,} "
         f"iterates of each, and keep the next {found['draws']:,}."
     )
+    if found["gradients"] < _CANCELLING * found["gradients_one_chain"]:
+        yield "  Keep this burn-in: the chains' narrow start offsets the bias of their step size."
+    if subject.family.precondition:
+        yield "  The error and the step size belong to the preconditioned coordinates."
     duration = _duration(found["seconds_on_one_core"])
     if found["n_chains"] > 1:
         duration = f"{_duration(found['seconds'])} on as many processors, or {duration} on one"
@@ -94,7 +100,7 @@ def _comparison(found: dict[str, Any]) -> str:
         [way, *("does not apply" if math.isnan(cost) else f"{cost:.1e}" for cost in pair)]
         for way, pair in costs.items()
     ]
-    headings = "", "gradients", "sequential steps"
+    headings = "For scale, by the law alone", "gradients", "sequential steps"
     return str(tabulate(rows, headings, "plain", disable_numparse=True))
 
 

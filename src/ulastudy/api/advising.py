@@ -9,7 +9,8 @@ from ulastudy.api.arguments import checked, subject_of
 from ulastudy.api.references import require_small_matrix
 from ulastudy.common.errors import DivergenceError, InputError
 from ulastudy.complexity.advice import advising
-from ulastudy.complexity.advice.pace import seconds_per_step
+from ulastudy.complexity.advice.laws import require_a_law
+from ulastudy.complexity.advice.pace import seconds_for
 from ulastudy.complexity.advice.question import Goal, Question
 from ulastudy.datasets.variables import Meanings, described
 from ulastudy.sampling.subject import Subject
@@ -18,6 +19,7 @@ from ulastudy.targets.references.sampled import reference_covariance
 from ulastudy.theory.paper_a import proposition2
 
 RECIPE = "step_size", "n_chains", "burn_in", "draws"
+_REFERENCE_SHARE = 0.05  # of ε: an error of the reference that no trial could notice
 _VARIABLES: Meanings = {
     "step_size": ("step size η", "x²"),
     "n_chains": "number of independent chains",
@@ -80,24 +82,27 @@ def advise(
 
 def advice_for(subject: Subject, goal: Goal) -> xr.Dataset:
     require_small_matrix(subject)
-    if not subject.target.alpha:
-        raise InputError("the limit law needs a strongly convex target, and this one is not")
+    require_a_law(subject)
+    family = subject.family
     with threadpool_limits(1):
+        tolerance = max(family.tolerance, _REFERENCE_SHARE * goal.epsilon)
         generator = subject.stream("reference").generator
-        reference = reference_covariance(subject.target, subject.family.tolerance, generator)
+        reference = reference_covariance(subject.target, tolerance, generator)
         question = Question(subject, reference, goal)
         try:
             advice = advising.advise(question)
         except DivergenceError as error:
-            raise InputError(f"{error}; check the gradient, or set `precondition: true`") from None
+            mend = "check the gradient" if family.start == "mode" else "use a nearer `start`"
+            raise InputError(f"{error}; {mend}") from None
         run, parallel = advice.run, advice.parallel_chains
-        pace = {count: seconds_per_step(question, count) for count in {1, run.n_chains}}
+        runs = run.model_copy(update={"n_chains": 1}), run
+        seconds = {each.n_chains: seconds_for(question, each) for each in runs}
     rounds = math.ceil(parallel.n_chains / goal.processors)
     values = {name: getattr(run, name) for name in RECIPE} | {
         "gradients": float(run.gradients),
         "sequential_steps": float(run.steps),
-        "seconds": run.steps * pace[1],
-        "seconds_on_one_core": run.steps * pace[run.n_chains],
+        "seconds": seconds[1],
+        "seconds_on_one_core": seconds[run.n_chains],
         "bias": advice.bias / reference.norm,
         "covariance_norm": reference.norm,
         "replicates": advice.replicates,

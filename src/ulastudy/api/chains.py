@@ -1,6 +1,7 @@
 """ULA's draws, and the moments estimated from them, in the user's own coordinates."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -21,6 +22,7 @@ from ulastudy.targets import Family
 from ulastudy.targets.references.sampled import reference_covariance
 
 MOST_NUMBERS = 250_000_000  # that `sample` returns: 2 GB
+_OVERSHOOTING = 4  # times the narrowest variance: twice the step at which a Gaussian diverges
 _VARIABLES: Meanings = {
     "x": ("iterate of ULA", "x"),
     "chain": "number of the chain",
@@ -116,6 +118,12 @@ def _running(subject: Subject, run: Run) -> Iterator[tuple[Dynamics, Run, Stream
     """The arguments of `all_draws`, on one thread. A divergence is blamed on the step size."""
     if run.step_size >= (limit := subject.target.divergent_step):
         raise InputError(f"step_size: chains diverge from {limit:g} on; use a smaller one")
+    if run.step_size > _OVERSHOOTING * (narrowest := float(subject.target.spread.min())):
+        warnings.warn(
+            f"step_size: from about {2 * narrowest:.2g} on, each step overshoots the mode, and the "
+            "draws can be far too wide; take it from `ulastudy.advise`, or set `precondition=True`",
+            stacklevel=4,
+        )
     with threadpool_limits(1), progress_bar("Sampling", run.gradients) as progress:
         try:
             yield _dynamics(subject, run), run, subject.stream("draws"), progress
@@ -129,6 +137,6 @@ def _dynamics(subject: Subject, run: Run) -> Dynamics:
     if family.start == "mode":
         variance = float(target.spread.max())
         return Dynamics(family, target, run.step_size, variance, direction=np.zeros(target.d))
-    require_small_matrix(subject)
+    require_small_matrix(subject, or_else=", or `start='mode'`, which needs none")
     found = reference_covariance(target, family.tolerance, subject.stream("reference").generator)
     return Dynamics.of(family, target, found, run.step_size)

@@ -15,9 +15,10 @@ from ulastudy.sampling.subject import Subject
 from ulastudy.targets import Family
 
 
-def require_small_matrix(subject: Subject) -> None:
+def require_small_matrix(subject: Subject, or_else: str = "") -> None:
     if subject.d > (largest := Limits().d):
-        raise InputError(f"d: {subject.d} is too large for a d × d matrix; use at most {largest}")
+        mend = f"use at most {largest}{or_else}"
+        raise InputError(f"d: {subject.d} is too large for a d × d matrix; {mend}")
 
 
 def reference(target: Family, *, d: int | None = None, seed: int = 1) -> xr.Dataset:

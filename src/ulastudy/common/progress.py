@@ -34,7 +34,8 @@ def progress_bar(label: str, gradients: float) -> Iterator[Progress]:
     with tqdm(
         desc=label, total=gradients, file=_Lines(), bar_format=layout, leave=False, **pace
     ) as bar:
-        yield bar.update
+        # A total is only a forecast, and past it tqdm would show 0%.
+        yield lambda done: bar.update(min(done, gradients - bar.n))
 
 
 def last_fraction(text: str) -> float:

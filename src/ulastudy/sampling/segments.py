@@ -26,8 +26,8 @@ MET = 1e-4  # the most by which a segment may miss its predecessor's end, in uni
 _WIDEST_DRAW = 6  # in the same units: a distance that two draws of π rarely exceed
 _SLOWEST_CHAIN = 2.5  # times the typical relaxation time, which the unluckiest of many may need
 _LONGEST_SEGMENT = 32  # warm-ups: its own then costs little, and running it again not too much
+_MOST_PASSES = 4  # over a stretch: a dozen warm-ups or more, in which contracting chains must meet
 _PYTHON_NUMBERS = 5000  # a Gaussian steps this many numbers in the time that Python adds to a step
-_FEWEST_POINTS = 16  # below which a gradient's matrix products get no quicker
 _WORTH_CUTTING = 0.85  # of the time without segments
 _CACHE_WAY = 1024  # bytes: addresses a multiple of this apart share a few places in the cache
 _WORTH_A_SPARE = 16  # replicates, from which one more costs less than that crowding
@@ -57,18 +57,15 @@ def warm_up_steps(target: Target, variance: float, step_size: float, distance: f
     return math.ceil(fall * relaxation_time / step_size)
 
 
-def best_cut(target: Target, n_chains: int, steps: int, warm_up: int) -> tuple[int, float]:
-    """The number of segments, and their time over that of as many numbers in a wide batch."""
+def best_cut(target: Target, n_chains: int, steps: int, warm_up: int) -> int:
+    """The number of segments that takes the least time, which is 1 if cutting gains little."""
     width = n_chains * target.d
-    overhead = max(_PYTHON_NUMBERS / target.gradient_cost, _FEWEST_POINTS * target.d) / width
-    uncut = 1 + overhead
-    segments = min(
-        TILE // width, round(math.sqrt(steps * overhead / warm_up)), steps // warm_up // 2
-    )
-    if segments < 2:
-        return 1, uncut
-    cut = (1 + segments * warm_up / steps) * (1 + overhead / segments)
-    return (segments, cut) if cut < _WORTH_CUTTING * uncut else (1, uncut)
+    # What a step takes however narrow it is, in steps of these chains in a wide batch.
+    overhead = max(_PYTHON_NUMBERS / target.gradient_cost, target.fewest_points * target.d) / width
+    ideal = round(math.sqrt(steps * overhead / warm_up))
+    segments = max(1, min(ideal, TILE // width, steps // (2 * warm_up)))
+    cut, uncut = (steps / segments + warm_up) * (segments + overhead), steps * (1 + overhead)
+    return segments if cut < _WORTH_CUTTING * uncut else 1
 
 
 class LongChains:
@@ -86,6 +83,7 @@ class LongChains:
         start = dynamics.start((n_chains * self._replicates,), stream)
         self._chains = Chains(dynamics, start, stream)
         self._patience = 1  # multiplies the warm-up, and grows whenever segments fail to meet
+        self._contracts = True  # until segments fail to meet at all, as at a chaotic step size
         self.steps = 0  # taken so far
 
     def skip(self, steps: int) -> None:
@@ -119,33 +117,36 @@ class LongChains:
                 dynamics.target, dynamics.variance, dynamics.step_size, distance
             )
             warm_up *= self._patience
-            segments, _ = best_cut(dynamics.target, len(position), left, warm_up)
-            if segments == 1:
+            segments = best_cut(dynamics.target, len(position), left, warm_up)
+            if segments == 1 or not self._contracts:
                 yield read(self._pieces(self._chains, self.steps, left, 0, self._progress))
                 self.steps = end
             else:
                 length = min(left // segments, _LONGEST_SEGMENT * warm_up)
-                yield self._in_segments(segments, length, warm_up, read)
-                self.steps += segments * length
+                yield from self._in_segments(segments, length, warm_up, read)
 
     def _in_segments(
         self, segments: int, length: int, warm_up: int, read: Callable[[Iterator[Piece]], Result]
-    ) -> Result:
+    ) -> Iterator[Result]:
+        """Yields one result, or none if the chains prove not to contract."""
         dynamics, position = self._dynamics, self._chains.position
         stream, count = self._stream.child("segments", self.steps), len(position)
         guess, progress = np.tile(position, (segments, 1)), self._progress
         ends = Chains(dynamics, guess, stream.child("tail")).advance(warm_up)
         # Each pass makes at least one more segment exact. The noise stays the same, because
         # drawing it anew would favour the paths that contract quickly.
-        while True:
+        for _ in range(_MOST_PASSES):
             starts = np.vstack([position, ends[:-count]])
             chains = Chains(dynamics, starts, stream.child("head"))
             result = read(self._head_and_tail(chains, stream, length, warm_up, progress))
             ends = chains.position
             if np.abs(ends[:-count] - starts[count:]).max() <= MET * math.sqrt(dynamics.variance):
                 self._chains.position = ends[-count:]
-                return result
+                self.steps += segments * length
+                yield result
+                return
             self._patience, progress = 2 * self._patience, no_progress
+        self._contracts = False
 
     def _head_and_tail(
         self, chains: Chains, stream: Stream, length: int, warm_up: int, progress: Progress

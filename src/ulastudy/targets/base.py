@@ -29,6 +29,11 @@ class Reference:
     method: str
     curvature: float  # the largest that π's draws meet; at most a promised β
 
+    @classmethod
+    def guessed(cls, target: "Target") -> "Reference":
+        """For forecasts, which need only the eigenvalues."""
+        return cls(np.diag(target.spread), 0, "guess", 1 / float(target.spread.min()))
+
     @cached_property
     def norm(self) -> float:
         return float(operator_norm(self.covariance))
@@ -47,6 +52,7 @@ class Target(ABC):
     curvature_is_promised: bool = True  # or else α and β were measured, and bound nothing
     single_precision = True  # whether the gradient may be evaluated in float32
     gradient_cost = 1.0  # time per coordinate, relative to a Gaussian's whole step
+    fewest_points = 16  # below which a call of the gradient gets no quicker
     supplied_covariance: Array | None = None  # Cov(π), if the user states it beside f
     precisions: Array | None = None  # of the coordinates, if π is Gaussian
     linear_growth: tuple[float, float] = 0, 0  # a and b with f(x) ≥ a|x| − b, if α = 0 and known

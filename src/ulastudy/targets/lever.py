@@ -1,4 +1,4 @@
-"""A target on which parallel chains from the mode need a burn-in that grows like ½ log d."""
+"""A target on which parallel chains from the mode need a burn-in that grows like log d."""
 
 import math
 from typing import Annotated, Literal

@@ -24,6 +24,7 @@ class Preconditioned(Target):
         self.stretch = stretch = self._find_stretch()
         self.single_precision = original.single_precision and stretch.single_precision
         self.gradient_cost = original.gradient_cost + stretch.cost
+        self.fewest_points = original.fewest_points
         self.curvature_is_promised = original.curvature_is_promised
         if original.precisions is not None:
             self.precisions = np.ones(self.d)

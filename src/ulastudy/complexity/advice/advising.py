@@ -1,6 +1,7 @@
 """From a question to a recipe: by the limit law, and by simulation where ε is too large for it."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ class _Belief(NamedTuple):
 def advise(question: Question) -> Advice:
     goal, epsilon = question.goal, question.epsilon
     gradient_seconds = seconds_per_gradient(question)
-    search = Search(laws_for(question, gradient_seconds), epsilon, goal.delta)
+    search = Search.of(laws_for(question, gradient_seconds), epsilon, goal.delta)
     point = search.quickest(goal.processors)
     run = search.recipe(point, goal.processors)
     belief, simulated = _Belief(0, _doubt(question, search, point, run)), 0
@@ -61,16 +62,16 @@ def advise(question: Question) -> Advice:
         try:
             found = trial(question, run, replicates, question.subject.stream("trial", index))
         except DivergenceError:
-            search.first_rung = point.rung + _RETREAT
+            search = replace(search, first_rung=point.rung + _RETREAT)
         else:
             belief = belief._replace(doubt=math.hypot(belief.doubt, _DRIFT * belief.shift))
             belief = belief.updated(math.log(found.error / search.epsilon), found.doubt)
             simulated += replicates
-        search.epsilon = epsilon * math.exp(-belief.shift)
+        search = replace(search, epsilon=epsilon * math.exp(-belief.shift))
         point = search.quickest(goal.processors, near=point)
         run = search.recipe(point, goal.processors)
 
-    search.epsilon = belief.aim(epsilon)
+    search = replace(search, epsilon=belief.aim(epsilon))
     point = search.quickest(goal.processors, near=point)
     run = search.recipe(point, goal.processors)
     demand = search.demand(point.rung)

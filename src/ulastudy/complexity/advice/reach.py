@@ -7,7 +7,7 @@ import numpy as np
 
 from ulastudy.common.arrays import operator_norm, outer
 from ulastudy.common.errors import DivergenceError
-from ulastudy.common.progress import Progress
+from ulastudy.common.progress import no_progress
 from ulastudy.complexity.limit.measured.coupled import CoupledChains
 from ulastudy.complexity.limit.measured.sizing import WARM_UP, Sizing
 from ulastudy.sampling.moments import Sums
@@ -26,16 +26,16 @@ _COARSEST = 0.5  # of ‖Cov‖: from here on, the bias exceeds every ε on offe
 _CAUTION = 1.25  # below a step size that diverged, since longer runs meet steeper places
 
 
-def reach(sizing: Sizing, epsilon: float, stream: Stream, progress: Progress) -> float:
+def reach(sizing: Sizing, epsilon: float, stream: Stream) -> float:
     """Where the bias nears ε, or the end of a usual measurement if that is larger."""
     variances = np.linalg.eigvalsh(sizing.reference.covariance)
     usual = sizing.step_sizes[-1]
     low, high = usual, min(_STEEPEST * variances[0], _COARSEST * variances[-1])
-    if high <= low or _difference(sizing, low, stream, progress) > _MOST_DIFFERENCE * epsilon:
+    if high <= low or _difference(sizing, low, stream) > _MOST_DIFFERENCE * epsilon:
         return usual
     trial, safe = high, math.inf
     for _ in range(1 + _HALVINGS):
-        difference = _difference(sizing, trial, stream, progress)
+        difference = _difference(sizing, trial, stream)
         if math.isinf(difference):
             safe = max(trial / _CAUTION, _STABLE / sizing.reference.curvature)
         if difference <= _MOST_DIFFERENCE * epsilon:
@@ -48,9 +48,9 @@ def reach(sizing: Sizing, epsilon: float, stream: Stream, progress: Progress) ->
     return float(min(low, safe))
 
 
-def _difference(sizing: Sizing, step_size: float, stream: Stream, progress: Progress) -> float:
+def _difference(sizing: Sizing, step_size: float, stream: Stream) -> float:
     """‖Cov π_η − Cov π_{η/2}‖, which is infinite if a chain diverges."""
-    chains = CoupledChains(sizing, [step_size / 2, step_size], _CHAINS, stream, progress)
+    chains = CoupledChains(sizing, [step_size / 2, step_size], _CHAINS, stream, no_progress)
     sums = Sums.zeros(2, sizing.dynamics.target.d)
     with suppress(DivergenceError):
         chains.warm_up()

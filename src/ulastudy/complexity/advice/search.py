@@ -5,7 +5,7 @@ at one lucky length. A recipe counts only if longer chains succeed too.
 """
 
 import math
-from collections.abc import Iterator
+from dataclasses import dataclass
 from decimal import ROUND_DOWN, ROUND_HALF_UP, ROUND_UP, Context, Decimal
 from typing import NamedTuple
 
@@ -33,35 +33,46 @@ class Point(NamedTuple):
     burn_in: int
 
 
+def _step_size(laws: Laws, rung: int) -> float:
+    return _rounded(laws.largest_step_size * 2 ** (-rung / _RUNGS), ROUND_DOWN)
+
+
+def _safe_rung(laws: Laws, epsilon: float, first_rung: int) -> int:
+    """The study's own rule: about η = ε/2, halved while the bias exceeds ε/2."""
+    octaves = math.ceil(math.log2(2 * laws.largest_step_size / epsilon))
+    rung = max(first_rung, _RUNGS * octaves)
+    while True:
+        law = laws.at(_step_size(laws, rung))
+        if law and law.discretisation_norm <= epsilon / 2:
+            return rung
+        rung += _RUNGS
+
+
+@dataclass(frozen=True)
 class Search:
-    """A pattern search over the step size and the burn-in. The draws follow from those two."""
+    """A pattern search over the step size and the burn-in. The draws follow from those two.
 
-    def __init__(self, laws: Laws, epsilon: float, delta: float) -> None:
-        self._laws, self.epsilon = laws, epsilon
-        self.first_rung = 0  # larger steps than this one's are ruled out
-        law = laws.at(self._step_size(self._safe_rung()))
+    It tries the neighbours of its best point, and moves to the first that needs fewer steps. When
+    none does, it looks at nearer neighbours.
+    """
+
+    laws: Laws
+    epsilon: float
+    template: Demand  # every step size is judged from as many draws, so that their noise cancels
+    first_rung: int = 0  # larger step sizes than this one's are ruled out
+
+    @classmethod
+    def of(cls, laws: Laws, epsilon: float, delta: float) -> "Search":
+        law = laws.at(_step_size(laws, _safe_rung(laws, epsilon, 0)))
         assert law is not None
-        self._template = precise_demand(law, epsilon, delta, weights=np.zeros((1, 1)))
-
-    def _step_size(self, rung: int) -> float:
-        return _rounded(self._laws.largest_step_size * 2 ** (-rung / _RUNGS), ROUND_DOWN)
-
-    def _safe_rung(self) -> int:
-        """The study's own rule: about η = ε/2, halved while the bias exceeds ε/2."""
-        octaves = math.ceil(math.log2(2 * self._laws.largest_step_size / self.epsilon))
-        rung = max(self.first_rung, _RUNGS * octaves)
-        while True:
-            law = self._laws.at(self._step_size(rung))
-            if law and law.discretisation_norm <= self.epsilon / 2:
-                return rung
-            rung += _RUNGS
+        return cls(laws, epsilon, precise_demand(law, epsilon, delta, weights=np.zeros((1, 1))))
 
     def demand(self, rung: int) -> Demand | None:
         """None if the step size is too large."""
-        law = self._laws.at(self._step_size(rung)) if rung >= self.first_rung else None
+        law = self.laws.at(_step_size(self.laws, rung)) if rung >= self.first_rung else None
         if law is None or law.discretisation_norm > _MOST_BIAS * self.epsilon:
             return None
-        return self._template.of(law, self.epsilon)
+        return self.template.of(law, self.epsilon)
 
     def scouting(self, rung: int) -> Demand | None:
         demand = self.demand(rung)
@@ -75,7 +86,7 @@ class Search:
         best, draws = near, self._draws(near, n_chains, guess=1 + near.burn_in)
         tried = {best}
         for stride in strides:
-            waiting = list(_neighbours(best, draws, stride))
+            waiting = _neighbours(best, draws, stride)
             while waiting:
                 point = waiting.pop(0)
                 if point in tried:
@@ -85,12 +96,12 @@ class Search:
                 quicker = point.burn_in + found < _WORTH_A_MOVE * (best.burn_in + draws)
                 if quicker and self._holds_when_longer(point, n_chains, found):
                     best, draws = point, found
-                    waiting = list(_neighbours(best, draws, stride))
+                    waiting = _neighbours(best, draws, stride)
         return best
 
     def _safe_point(self) -> Point:
         """With a burn-in after which nothing is left to cancel."""
-        rung = self._safe_rung()
+        rung = _safe_rung(self.laws, self.epsilon, self.first_rung)
         demand = self.scouting(rung)
         assert demand is not None
         lengths = Pooled().lengths(1, demand.law.horizon)
@@ -122,7 +133,7 @@ class Search:
             lengths = [draws * factor for factor in (1, *_LONGER)]
             needed = math.ceil(max(_chains_needed(demand, point.burn_in, n) for n in lengths))
             n_chains = min(processors, needed)
-        step_size = self._step_size(point.rung)
+        step_size = _step_size(self.laws, point.rung)
         return Run(step_size=step_size, burn_in=point.burn_in, draws=draws, n_chains=n_chains)
 
 
@@ -130,18 +141,17 @@ def _chains_needed(demand: Demand, burn_in: int, draws: float) -> float:
     return math.exp(demand.log_size(burn_in, draws)[0]) / draws
 
 
-def _neighbours(point: Point, draws: float, stride: int) -> Iterator[Point]:
-    """Another step size for the same burn-in time, or another burn-in if that can matter."""
+def _neighbours(point: Point, draws: float, stride: int) -> list[Point]:
+    """With the likeliest gains first."""
     rung, burn_in = point
-    factor = 2 ** (stride / _RUNGS)
-    yield Point(rung - stride, _whole(burn_in / factor))
-    if burn_in > (1 - _WORTH_A_MOVE) * draws:
-        yield Point(rung, _whole(burn_in / factor, ROUND_DOWN))
-        yield Point(rung, _whole(burn_in * factor, ROUND_UP))
-        yield Point(rung - stride, _whole(burn_in, ROUND_UP))
-    yield Point(rung + stride, _whole(burn_in * factor))
-    if burn_in > (1 - _WORTH_A_MOVE) * draws:
-        yield Point(rung + stride, _whole(burn_in / factor, ROUND_DOWN))
+    larger_step, smaller_step, factor = rung - stride, rung + stride, 2 ** (stride / _RUNGS)
+    shorter, longer = _whole(burn_in / factor, ROUND_DOWN), _whole(burn_in * factor, ROUND_UP)
+    # At the same Langevin time, a larger step has a shorter burn-in.
+    same_time = [Point(larger_step, _whole(burn_in / factor)), Point(smaller_step, longer)]
+    if burn_in <= (1 - _WORTH_A_MOVE) * draws:
+        return same_time  # since no other burn-in could save much
+    other_times = [(rung, shorter), (rung, longer), (larger_step, burn_in), (smaller_step, shorter)]
+    return same_time + [Point(*each) for each in other_times]
 
 
 def _whole(steps: float, rounding: str = ROUND_HALF_UP) -> int:

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
-import numpy as np
-
 from ulastudy.common.progress import progress_bar
 from ulastudy.common.status import Status
 from ulastudy.complexity.answer import Answer
@@ -86,7 +84,7 @@ class Measurement(Job):
 
     def forecast(self) -> Forecast:
         target = self.subject.target
-        guess = Reference(np.diag(target.spread), 0, "guess", 1 / float(target.spread.min()))
+        guess = Reference.guessed(target)
         expected = measured.forecast(self._dynamics(guess), guess, self.work)
         if expected.status is not Status.OK:
             return Forecast(seconds=0)

@@ -1,5 +1,6 @@
 """Reference covariances by sampling, with methods that do not share ULA's bias."""
 
+import logging
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,11 +10,12 @@ import numpy as np
 from ulastudy.common.arrays import Array, noise_floor, operator_norm, outer
 from ulastudy.common.calculus import largest_curvature
 from ulastudy.common.errors import InputError
+from ulastudy.common.progress import progress_bar
 from ulastudy.targets.base import Reference, Target
 
 _GROUPS = 32  # independent estimates, whose spread gives the error
 _DRAWS = 64 * _GROUPS  # at a time
-_MOST_WORK = 4e10  # draws × d × gradient cost, in one attempt: a few minutes
+_MOST_WORK = 4e10  # draws × d × gradient cost, in all attempts together: a few minutes
 _DEGREES_OF_FREEDOM = 10  # polynomial tails dominate every log-concave target
 _LEAST_EFFICIENCY = 0.1  # effective sample size per draw
 _LEAST_SPREAD = 0.1  # the share of π's E[x·∇f] below which a sampler's draws count as stuck
@@ -67,7 +69,7 @@ def _sample(target: Target, tolerance: float, rng: np.random.Generator) -> Refer
         raise _stuck(f"its draws ({method}) stay at the mode")
     control = _control(trial)
     rounds = _FEWEST_ROUNDS
-    most = max(rounds, int(_MOST_WORK / (_DRAWS * target.d * target.gradient_cost)))
+    left = int(_MOST_WORK / (_DRAWS * target.d * target.gradient_cost))
     while True:
         # Each attempt starts afresh, so the earlier ones serve the chains as burn-in.
         estimates = _estimates(source, rounds, control)
@@ -76,9 +78,15 @@ def _sample(target: Target, tolerance: float, rng: np.random.Generator) -> Refer
         covariance = estimates.mean(axis=0)
         error = noise_floor(estimates, rng)
         excess = error / (tolerance * float(operator_norm(covariance)))
-        if excess <= 1 or rounds == most:
+        left -= rounds
+        if excess <= 1 or left <= rounds:
             break
-        rounds = min(most, math.ceil(rounds * min(_MOST_GROWTH, _MARGIN * excess**2)))
+        rounds = min(left, math.ceil(rounds * min(_MOST_GROWTH, _MARGIN * excess**2)))
+    if excess > 1:
+        logging.getLogger(__name__).warning(
+            f"The reference covariance has an error of {excess * tolerance:.2g} of its norm, since "
+            f"a `tolerance` of {tolerance:g} would take too long on this target."
+        )
     met = rng.choice(trial.points, _CURVATURE_POINTS, p=trial.weights / trial.weights.sum())
     points = np.vstack([met, np.zeros(target.d)])
     curvature = largest_curvature(target.gradient, points, target.difference_step)
@@ -107,11 +115,15 @@ def _estimates(source: Iterator[_Draws], rounds: int, control: Array) -> Array:
     """
     d = len(control)
     sums = np.zeros((_GROUPS, d + 1, d + 1))
-    for _ in range(rounds):
-        points, gradients, weights = next(source)
-        left = np.column_stack([points - gradients @ control, np.ones(_DRAWS)]) * weights[:, None]
-        right = np.column_stack([points, np.ones(_DRAWS)])
-        sums += left.reshape(_GROUPS, -1, d + 1).mT @ right.reshape(_GROUPS, -1, d + 1)
+    with progress_bar("Reference covariance (a larger `tolerance` is quicker)", rounds) as progress:
+        for _ in range(rounds):
+            points, gradients, weights = next(source)
+            left = (
+                np.column_stack([points - gradients @ control, np.ones(_DRAWS)]) * weights[:, None]
+            )
+            right = np.column_stack([points, np.ones(_DRAWS)])
+            sums += left.reshape(_GROUPS, -1, d + 1).mT @ right.reshape(_GROUPS, -1, d + 1)
+            progress(1)
     # Centre on the pooled means: each group's own would bias it by 1/(its sample size).
     pooled = sums.sum(axis=0) / sums[:, d, d].sum()
     left_centring = np.column_stack([np.eye(d), -pooled[:d, d]])

@@ -42,6 +42,8 @@ class UserTarget(Target):
         self._given, self.d = given, given.dimension
         self.curvature_is_promised = bool(given.alpha and given.beta)
         potential, gradient, self.gradient_cost = form_of(given)
+        if not (given.uses_jax or given.takes_batches):
+            self.fewest_points = 0
         self._unshifted = potential, gradient
         self._mode = mode = self._checked_mode()
         self._potential = replace(potential, origin=mode)
