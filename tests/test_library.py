@@ -88,6 +88,7 @@ def test_parameters_have_the_names_of_the_columns():
         (Logcosh, {}, "is no target"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:step_size")
 def test_bad_arguments_are_named(target, settings, message):
     with pytest.raises(InputError, match=message):
         ulastudy.sample(target, **RUN | settings)

@@ -22,9 +22,9 @@ _LABEL_HEIGHT = 0.075  # of a panel: the least distance between two slopes' labe
 _GAPS = "gap", "gap_small_step"
 _GAPS_CAPTION = (
     "(a) The gap by the limit law, at the largest η of ε/2, ε/4, … whose discretisation bias is at "
-    "most ε/2. That bias moves the gap too, so (b) shows the gap without it. The gap grows with d "
-    "once one direction needs a longer burn-in than all the others. The dashed line has the slope "
-    "of log(48d/(αε)), which itself lies higher. "
+    "most ε/2. That bias moves the gap too, so (b) is free of it. A rise in (a) alone comes from "
+    "the falling η. In (b) the gap grows with d once one direction needs a longer burn-in than all "
+    "the others. The dashed line has the slope of log(48d/(αε)), which itself lies higher. "
 )
 
 

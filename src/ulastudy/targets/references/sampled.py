@@ -118,9 +118,8 @@ def _estimates(source: Iterator[_Draws], rounds: int, control: Array) -> Array:
     with progress_bar("Reference covariance (a larger `tolerance` is quicker)", rounds) as progress:
         for _ in range(rounds):
             points, gradients, weights = next(source)
-            left = (
-                np.column_stack([points - gradients @ control, np.ones(_DRAWS)]) * weights[:, None]
-            )
+            left = np.column_stack([points - gradients @ control, np.ones(_DRAWS)])
+            left *= weights[:, None]
             right = np.column_stack([points, np.ones(_DRAWS)])
             sums += left.reshape(_GROUPS, -1, d + 1).mT @ right.reshape(_GROUPS, -1, d + 1)
             progress(1)
