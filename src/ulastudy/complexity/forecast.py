@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Collection
+from itertools import pairwise
 
 from ulastudy.complexity.cell import Arm, Cell
 from ulastudy.complexity.expectation import Expectation
 from ulastudy.complexity.replicates import AUTO_BURN_INS, AUTO_SIZES, replicate_bytes
 from ulastudy.sampling.blocks import SUMS_MEMORY, sums_memory
 from ulastudy.sampling.cost import Forecast, Share, shares, step_seconds
+from ulastudy.sampling.segments import best_cut, warm_up_steps
 
 # Measured times, in seconds.
-_STEP_OVERHEAD = 2e-6  # of Python per step, however narrow the block
-_SUMMING = 0.5e-9, 1.4e-11  # per coordinate of a kept iterate: a + b·d
+_STEP_OVERHEAD = 4e-6  # of Python per step, however narrow the block
+_SUMMING = 0.4e-9, 0.8e-11  # per coordinate of a kept iterate: a + b·d
 _EIGENVALUES = 3e-7, 2.8e-8, 3e-11  # per estimate: a + b·d² + c·d³
 _PROBE_STEPS = 5e4  # that the pilot's coupled chains take in all, per step of a relaxation time
 _TRIAL_WORK = 0.06  # of the cell's own: a quarter of the replicates, for a quarter of the length
@@ -25,29 +27,40 @@ _SUMMARY_BYTES = 4e4, 16  # per arm: a for its resampled costs, and b per point 
 _PLANE_BYTES = 500  # per (target, d, η) of errors.nc, for its status and method as text
 
 
-def _kept_step_seconds(cell: Cell) -> float:
-    """Per coordinate, with the sums that one chain adds every iterate to."""
-    return step_seconds(cell.subject) + _SUMMING[0] + _SUMMING[1] * cell.subject.d
+def _summing_seconds(cell: Cell) -> float:
+    return _SUMMING[0] + _SUMMING[1] * cell.subject.d
+
+
+def _overhead(arm: Arm, expected: Expectation) -> float:
+    """Python's own time, for the steps of long chains that run in sequence."""
+    cell, grid = arm.cell, expected.grid(arm)
+    target, block = cell.subject.target, grid.block_size(cell.subject.d, cell.replicates)
+    warm_up = warm_up_steps(target, float(expected.variances.max()), expected.step_size)
+    stretches = [grid.burn_ins[-1], *(b - a for a, b in pairwise([0, *grid.sizes]))]
+    steps = sum(each / best_cut(target, block * arm.n_chains, each, warm_up) for each in stretches)
+    return float(steps * math.ceil(cell.replicates / block) * _STEP_OVERHEAD)
 
 
 def seconds_at_budget(cell: Cell) -> float:
-    return cell.budget * _kept_step_seconds(cell)
+    return cell.budget * (step_seconds(cell.subject) + _summing_seconds(cell))
 
 
 def arm_forecast(arm: Arm, expected: Expectation) -> Forecast:
     cell, d, grid = arm.cell, arm.cell.subject.d, expected.grid(arm)
     gradients = float(grid.gradients * cell.replicates)
+    stepping = gradients * d * step_seconds(cell.subject)
     if arm.estimator == "ep":
-        seconds = gradients * d * step_seconds(cell.subject)
+        # Only the iterates at the listed burn-ins are summed, and none that are drawn.
+        kept = len(grid.burn_ins) * grid.sizes[-1] * cell.replicates if gradients else 0
+        seconds = stepping + kept * d * _summing_seconds(cell)
     else:
-        steps = grid.gradients / arm.n_chains
-        seconds = gradients * d * _kept_step_seconds(cell) + steps * _STEP_OVERHEAD
+        seconds = stepping + gradients * d * _summing_seconds(cell) + _overhead(arm, expected)
     estimates = len(grid.burn_ins) * len(grid.sizes) * cell.replicates
     seconds += estimates * (_EIGENVALUES[0] + _EIGENVALUES[1] * d**2 + _EIGENVALUES[2] * d**3)
     sums, errors = sums_memory(d, len(grid.burn_ins)), 4 * estimates
     memory = min(SUMS_MEMORY, cell.replicates * sums) + sums + 2 * errors
     disk = _STORED_COPIES * errors + _KEPT_BYTES * cell.kept_replicates * d**2
-    whole = Forecast(seconds, memory, disk, gradients * d, gradients)
+    whole = Forecast(seconds, memory, disk, gradients * d, gradients, stepping=stepping)
     if arm.sizes:
         return whole
     # An `auto` axis of a cell that is over budget costs next to nothing.
@@ -62,13 +75,15 @@ def arm_shares(arm: Arm, expected: Expectation) -> list[Share]:
 
 def pilot_forecast(expected: Expectation) -> Forecast:
     cell, d = expected.cell, expected.cell.subject.d
-    arms = (Arm(cell, estimator, None, None) for estimator in cell.auto_sizes)
-    seconds = _TRIAL_WORK * sum(arm_forecast(arm, expected).seconds for arm in arms)
+    arms = [arm_forecast(Arm(cell, each, None, None), expected) for each in cell.auto_sizes]
+    probing = 0.0
     if not cell.wishart:
         relaxation = max(1, float(expected.variances.max()) / expected.step_size)
-        seconds += min(_PROBE_STEPS * relaxation * d, cell.budget) * step_seconds(cell.subject)
+        probing = min(_PROBE_STEPS * relaxation * d, cell.budget) * step_seconds(cell.subject)
+    seconds = probing + _TRIAL_WORK * sum(arm.seconds for arm in arms)
+    stepping = probing + _TRIAL_WORK * sum(arm.stepping for arm in arms)
     memory = _PILOT_BYTES[0] + _PILOT_BYTES[1] * d**2
-    return Forecast(seconds, memory, budget_seconds=seconds_at_budget(cell))
+    return Forecast(seconds, memory, budget_seconds=seconds_at_budget(cell), stepping=stepping)
 
 
 def analysis_memory(arms: Collection[Arm]) -> float:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from ulastudy.common.digests import code_digest, digest
 from ulastudy.sampling.cost import Forecast
+from ulastudy.sampling.subject import Subject
 
 if TYPE_CHECKING:
     from ulastudy.runner.store import Store
@@ -38,6 +39,11 @@ class Job(ABC):
     @property
     def needs(self) -> list["Job"]:
         return []
+
+    @property
+    def sampled(self) -> Subject | None:
+        """The subject that it builds, if any."""
+        return self.needs[0].sampled if self.needs else None
 
     @abstractmethod
     def identity(self) -> Any:

@@ -28,6 +28,10 @@ class ReferenceJob(Job):
     def label(self) -> str:
         return self.subject.label
 
+    @property
+    def sampled(self) -> Subject:
+        return self.subject
+
     def identity(self) -> Any:
         return self.subject.identity(with_chains=False)
 
@@ -49,4 +53,5 @@ class ReferenceJob(Job):
         if not family.fixed_dimension or target.precisions is not None:
             return Forecast(0, _EXACT_BYTES * entries, 16 * entries)
         seconds = _SAMPLING_SECONDS * entries * target.gradient_cost / family.tolerance**2
-        return Forecast(min(seconds, _LONGEST_SAMPLING), _SAMPLING_BYTES * entries, 16 * entries)
+        seconds = min(seconds, _LONGEST_SAMPLING)
+        return Forecast(seconds, _SAMPLING_BYTES * entries, 16 * entries, stepping=seconds)

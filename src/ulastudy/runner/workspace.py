@@ -16,6 +16,7 @@ from ulastudy.runner.job import Job
 from ulastudy.runner.ownership import read_ledger, require_room
 from ulastudy.runner.store import Store
 from ulastudy.runner.tasks import Step, Task, freeze
+from ulastudy.runner.timing import timed_forecasts
 from ulastudy.sampling.cost import INTERPRETER_BYTES, Forecast
 
 STYLE, MANIFEST, _FINISHED = "work/style.json", "work/manifest.json", "work/finished.txt"
@@ -71,7 +72,7 @@ class Workspace:
         self._manifests = {name: json.dumps(each, indent=1) for name, each in manifests.items()}
         self._version = _manifests_digest(text.encode() for text in self._manifests.values())
         self.steps = self._between_tidying_and_finishing(steps, unlisted)
-        costs = {key: job.forecast() for key, job in jobs.items()}
+        costs = timed_forecasts(jobs)
         costs |= {step.name: step.cost for step in self.steps}
         self.resources = {name: resources(cost) for name, cost in costs.items()}
         self.seconds_by_log = {

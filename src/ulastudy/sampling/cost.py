@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ulastudy.sampling.subject import Subject
 
-INTERPRETER_BYTES = 250e6  # Python, with NumPy and this package
+INTERPRETER_BYTES = 150e6  # Python, with NumPy, SciPy and this package
 _STEP_SECONDS = 0.7e-9  # per coordinate of a Gaussian, in a wide batch
 _GRADIENT_NOISE_SECONDS = 0.5e-9  # per coordinate
 _WORTH_TWO_CORES = 12  # seconds; below this, starting a second job saves too little
@@ -26,6 +26,7 @@ class Forecast(NamedTuple):
     work: float = 0  # coordinate-steps
     gradients: float = 0
     budget_seconds: float = 0  # if the forecast is wrong, and a budget alone limits the work
+    stepping: float = 0  # the part of `seconds` that rests on `step_seconds`
 
     def part(self, fraction: float) -> "Forecast":
         """For a share of the replicates, which needs as much memory as all of them."""
@@ -33,7 +34,7 @@ class Forecast(NamedTuple):
 
 
 def step_seconds(subject: Subject) -> float:
-    """Per coordinate, in a wide batch."""
+    """Per coordinate, in a wide batch. It follows from the study file, so shards can rest on it."""
     noise = _GRADIENT_NOISE_SECONDS if subject.family.sigma else 0
     return _STEP_SECONDS * subject.target.gradient_cost + noise
 

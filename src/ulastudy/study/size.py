@@ -4,6 +4,7 @@ from collections import Counter
 
 from humanfriendly import format_size, format_timespan
 
+from ulastudy.runner.timing import timed_forecasts
 from ulastudy.runner.workspace import STARTING_SECONDS
 from ulastudy.sampling.cost import INTERPRETER_BYTES
 from ulastudy.study.model import Study
@@ -15,7 +16,7 @@ _BYTES_PER_FIGURE = 5e5
 def size_report(study: Study) -> str:
     design, sections = study.design(), study.sections
     jobs = list(design.jobs.values())
-    costs = [job.forecast() for job in jobs]
+    costs = timed_forecasts(design.jobs).values()
     figures = sum(len(section.figures) for section in sections.values())
     seconds = sum(cost.seconds + STARTING_SECONDS for cost in costs) + figures * _SECONDS_PER_FIGURE
     analyses = [section.analysis_memory(design.cells(name)) for name, section in sections.items()]

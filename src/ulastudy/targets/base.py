@@ -14,6 +14,7 @@ from ulastudy.common.arrays import Array, operator_norm
 from ulastudy.common.calculus import Gradient, difference_step, hessian, inverse_hessian
 from ulastudy.common.settings import AnyCase, NonNegative, Number, OneOrMore, Positive, Settings
 from ulastudy.common.signatures import SelfDescribing, without_parameters
+from ulastudy.common.usage import Usage
 from ulastudy.targets.curvature import Landscape
 
 if TYPE_CHECKING:
@@ -199,6 +200,7 @@ class _Built:
     """The targets of a family and of its copies, which differ only in how their chains run."""
 
     targets: dict[tuple[int | None, bool], Target] = field(default_factory=dict, compare=False)
+    usage: Usage = field(default=Usage(0, 0), compare=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A user's functions cannot be pickled, so another process starts empty."""
@@ -236,9 +238,16 @@ class Family(Settings, ABC, metaclass=SelfDescribing):
 
         slot = None if self.fixed_dimension else d, self.precondition
         if slot not in self._built.targets:
+            before = Usage.so_far()
             built = self.build(d)
             self._built.targets[slot] = Preconditioned(built) if self.precondition else built
+            self._built.usage = Usage(*map(max, self._built.usage, Usage.so_far().since(before)))
         return self._built.targets[slot]
+
+    @property
+    def building(self) -> Usage:
+        """The most that building a target has taken here. Every job builds its own."""
+        return self._built.usage
 
     @property
     def example(self) -> Target:

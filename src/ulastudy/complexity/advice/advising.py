@@ -51,7 +51,7 @@ class _Belief(NamedTuple):
 
 def advise(question: Question) -> Advice:
     goal, epsilon = question.goal, question.epsilon
-    gradient_seconds = seconds_per_gradient(question)
+    gradient_seconds = seconds_per_gradient(question.subject)
     search = Search.of(laws_for(question, gradient_seconds), epsilon, goal.delta)
     point = search.quickest(goal.processors)
     run = search.recipe(point, goal.processors)

@@ -1,8 +1,6 @@
 """How fast this machine runs a target's chains."""
 
 import math
-import timeit
-from collections.abc import Callable
 from functools import partial
 
 from ulastudy.common.arrays import Array
@@ -10,11 +8,11 @@ from ulastudy.complexity.advice.question import Question
 from ulastudy.sampling.chains import TILE, Chains, empty_path
 from ulastudy.sampling.cost import step_seconds
 from ulastudy.sampling.moments import Sums
+from ulastudy.sampling.pace import LONG_ENOUGH, quickest, timed_step_seconds
 from ulastudy.sampling.paths import Run
 from ulastudy.sampling.segments import best_cut, warm_up_steps
+from ulastudy.sampling.subject import Subject
 
-_LONG_ENOUGH = 0.002  # seconds, beside which a call's own overhead is negligible
-_WIDE_BATCH = 512  # chains, which hide the time that Python takes for each step
 _USUAL_SLOWDOWN = 4  # that a built-in target stays below, so that its advice depends on no clock
 
 
@@ -31,7 +29,8 @@ def seconds_for(question: Question, run: Run) -> float:
 
 def _seconds_per_step(question: Question, n_chains: int) -> float:
     """For this many chains together, with the sums that an estimate needs."""
-    dynamics, stream = question.dynamics(_gentle_step(question)), question.subject.stream("pace")
+    dynamics = question.dynamics(0.1 / question.reference.curvature)  # surely stable
+    stream = question.subject.stream("pace")
     timed = min(n_chains, max(1, TILE // question.subject.d))  # more take proportionally longer
     chains = Chains(dynamics, dynamics.start((timed,), stream), stream)
 
@@ -40,24 +39,13 @@ def _seconds_per_step(question: Question, n_chains: int) -> float:
         Sums.zeros(1, question.subject.d).add(path.reshape(-1, 1, question.subject.d))
 
     path = empty_path(1, chains.position)
-    while (seconds := _quickest(partial(take_steps, path))) < _LONG_ENOUGH:
+    while (seconds := quickest(partial(take_steps, path))) < LONG_ENOUGH:
         path = empty_path(2 * len(path), chains.position)
     return seconds / len(path) * n_chains / timed
 
 
-def seconds_per_gradient(question: Question) -> float:
+def seconds_per_gradient(subject: Subject) -> float:
     """In a wide batch: what the target declares, unless it proves to be far slower."""
-    declared = step_seconds(question.subject) * question.subject.d
-    dynamics, stream = question.dynamics(_gentle_step(question)), question.subject.stream("pace")
-    gradient, points = dynamics.gradient(stream), dynamics.start((_WIDE_BATCH,), stream)
-    slowdown = _quickest(lambda: gradient(points)) / _WIDE_BATCH / declared
-    return declared if slowdown < _USUAL_SLOWDOWN else declared * 2.0 ** int(math.log2(slowdown))
-
-
-def _gentle_step(question: Question) -> float:
-    return 0.1 / question.reference.curvature
-
-
-def _quickest(work: Callable[[], object]) -> float:
-    """Of a few calls, since the first may compile the gradient and any may be interrupted."""
-    return min(timeit.repeat(work, number=1, repeat=3))
+    slowdown = timed_step_seconds(subject) / step_seconds(subject)
+    rounded = 1 if slowdown < _USUAL_SLOWDOWN else 2.0 ** int(math.log2(slowdown))
+    return rounded * step_seconds(subject) * subject.d

@@ -25,7 +25,7 @@ from ulastudy.targets.base import Reference
 _BUDGET_SHARE = 0.5  # that a measurement may use, if it is more than `measured.DEFAULT_WORK`
 _SOLVING_SECONDS = 0.5, 0.02  # per arm: a + b·d, as measured on exact laws
 _RESAMPLING_FACTOR = 5  # for a measured law, which is solved again for each resample
-_SOLVING_BYTES = 500e6  # at the largest d
+_SOLVING_BYTES = 100e6, 250  # a + b·d², as measured on exact laws
 _SMALLEST_MEASURED_EPSILON = 1e-4  # of ‖Cov‖: no measurement within the budget resolves less
 
 
@@ -96,6 +96,7 @@ class Measurement(Job):
             expected.memory,
             work=expected.gradients * target.d,
             gradients=expected.gradients,
+            stepping=seconds,
         )
 
 
@@ -154,4 +155,7 @@ class Solution(Job):
         per_arm = _SOLVING_SECONDS[0] + _SOLVING_SECONDS[1] * self.cell.subject.d
         factor = _RESAMPLING_FACTOR if self.measurement else 1
         seconds = (2 + len(self.pooled)) * per_arm * factor
-        return Forecast(0 if self.unlikely else seconds, _SOLVING_BYTES, budget_seconds=seconds)
+        memory = _SOLVING_BYTES[0] + _SOLVING_BYTES[1] * self.cell.subject.d**2
+        if self.measurement:
+            memory = max(memory, self.measurement.forecast().memory)
+        return Forecast(0 if self.unlikely else seconds, memory, budget_seconds=seconds)

@@ -62,7 +62,8 @@ class TailCell:
         gradients = (self.chains + _SEARCH_CHAINS) * steps
         stored = 1e5 * (2 * len(self.steps) + 2)  # bytes, for the occupied bins of each histogram
         seconds = gradients * d * step_seconds(self.subject)
-        return Forecast(seconds, 10 * stored + 5e4 * d, stored, gradients * d, gradients)
+        memory = 10 * stored + 5e4 * d
+        return Forecast(seconds, memory, stored, gradients * d, gradients, stepping=seconds)
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,10 @@ class TailShard(Job):
         cell = self.cell
         values = f"eta{cell.eta!r}_sigma{cell.subject.family.sigma!r}"
         return f"{cell.subject.label}_{values}_{self.share}"
+
+    @property
+    def sampled(self) -> Subject:
+        return self.cell.subject
 
     def identity(self) -> Any:
         cell = self.cell

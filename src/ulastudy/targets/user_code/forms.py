@@ -9,6 +9,7 @@ from ulastudy.common.arrays import Array
 from ulastudy.targets.user_code.autodiff import differentiated
 from ulastudy.targets.user_code.definition import Definition
 from ulastudy.targets.user_code.function import UserFunction
+from ulastudy.targets.user_code.tiles import InTiles
 
 _BATCH_HINT = "work along the last axis of x, or set `batched = False` to get one point at a time"
 _POINT_HINT = "for one point x, the density must give one number, and its gradient d numbers"
@@ -37,7 +38,9 @@ def form_of(given: Definition) -> Form:
         if slope is None:
             density, slope, slope_key = _part(density, 0), _part(density, 1), key
         hint, cost = _BATCH_HINT, _BATCH_COST
-        if not given.takes_batches:
+        if given.takes_batches:
+            density, slope = InTiles(density), InTiles(slope)
+        else:
             density, slope = _point_by_point(density), _point_by_point(slope)
             hint, cost = _POINT_HINT, _BATCH_COST + _CALL_COST / d
     negated, origin = key != "potential", np.zeros(d)
