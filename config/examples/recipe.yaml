@@ -1,6 +1,6 @@
 # Propositions 2 and 3 taken literally, at d = α = β = ε = 1 and δ = 0.1. The values are those of
 # `ulastudy plan --d 1 --epsilon 1`, with η rounded down and the counts up.
-# The single chain takes 3·10⁸ steps in sequence, so this runs for about ten minutes.
+# The single chain takes 3·10⁸ steps, and the parallel chains 10⁹ in all, in each replicate.
 name: recipe
 targets:
   gaussian: {family: gaussian, alpha: 1, beta: 1}

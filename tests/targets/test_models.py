@@ -203,6 +203,7 @@ def poisson(**settings):
     return Functions(**given, tolerance=0.01, **settings)
 
 
+@pytest.mark.filterwarnings("ignore:step_size")
 def test_poisson_regression_has_draws_and_a_reference(poisson_moments):
     mean, covariance = poisson_moments
     found = ulastudy.reference(poisson())
