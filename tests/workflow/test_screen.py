@@ -188,6 +188,13 @@ def test_without_a_cause_in_the_log_a_clusters_word_is_shown(tmp_path, capsys):
     assert capsys.readouterr().err.endswith(f"OUT_OF_MEMORY\nIts log: {tmp_path}/slurm.log\n")
 
 
+@pytest.mark.parametrize("argument", ["my data are missing", 0])
+def test_a_target_that_exits_has_failed_and_its_words_are_the_cause(argument, tmp_path):
+    with pytest.raises(SystemExit, match="Traceback"), logged(tmp_path / "job.log"):
+        raise SystemExit(argument)
+    assert logged_cause(tmp_path / "job.log") == f"SystemExit: {argument}"
+
+
 def test_a_job_without_a_bar_prints_its_failure_and_logs_it_too(tmp_path):
     with pytest.raises(SystemExit, match="ZeroDivisionError"), logged(tmp_path / "job.log"):
         print(1 / 0)

@@ -39,7 +39,7 @@ def logged(path: PathLike) -> Iterator[None]:
         except (InputError, OSError) as error:
             end_with(f"{_FAILED}{error}\n")
             raise SystemExit(1 if watched else str(error)) from None
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # a user's target may call sys.exit
             report = traceback.format_exc()
             end_with(f"{report}{_FAILED}{type(error).__name__}: {error}\n")
             raise SystemExit(1 if watched else report) from None
