@@ -84,6 +84,15 @@ def test_a_copy_of_the_published_study_redraws_every_figure(tmp_path):
     assert_redraws_every_figure(shutil.copytree(ROOT / "results/published", tmp_path / "copy"))
 
 
+def test_damage_inside_a_large_variable_stops_a_redraw_by_name(tmp_path):
+    copy = shutil.copytree(ROOT / "results/published", tmp_path / "copy")
+    with (copy / "errors.nc").open("rb+") as file:
+        file.seek((copy / "errors.nc").stat().st_size // 4)
+        file.write(bytes(4096))
+    with pytest.raises(InputError, match=r"errors\.nc is damaged"):
+        redraw(copy)
+
+
 def test_redrawing_replaces_the_old_figures_and_can_be_repeated(copy):
     keep_one_experiment(copy)
     for width in 5, 6:

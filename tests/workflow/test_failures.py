@@ -12,6 +12,7 @@ import pytest
 import xarray as xr
 from helpers import ROOT, call, command, environment, snakemakes_log, study_from
 
+from ulastudy.common.errors import InputError
 from ulastudy.common.status import Status
 from ulastudy.common.storage import write_text
 from ulastudy.study.steps import workspace_of
@@ -113,6 +114,17 @@ def test_the_log_of_a_step_that_was_killed_as_it_began_stops_no_run(tmp_path):
     tidy.task()
     write_text(workspace.log(first.name), "")
     assert workspace_of(study, tmp_path).folder == workspace.folder
+
+
+def test_no_step_logs_over_a_users_file(tmp_path):
+    study = study_from(tmp_path, {"name": "s", "burn_in": {}})
+    workspace = workspace_of(study, tmp_path)
+    for log in (workspace.log(step.name) for step in workspace.steps):
+        if not log.is_relative_to(workspace.folder / "work"):
+            write_text(log, "mine")
+            with pytest.raises(InputError, match=f"did not write: .*{log.name}"):
+                workspace_of(study, tmp_path)
+            log.unlink()
 
 
 def test_a_full_disk_leaves_no_truncated_file(tmp_path):

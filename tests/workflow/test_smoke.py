@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 
+import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
@@ -250,6 +251,17 @@ def mix_in_another_run(results, copy):
     dataset.assign_attrs(study='{"name": "smoke"}').to_netcdf(results / "fits.nc")
 
 
+def cut_a_table_short(results, copy):
+    rows = (results / "errors.csv").read_bytes().splitlines(keepends=True)
+    (results / "errors.csv").write_bytes(b"".join(rows[:-1]))
+
+
+def change_a_stored_error(results, copy):
+    """Like damage inside a large variable, this does not show when the file is opened."""
+    with netCDF4.Dataset(results / "errors.nc", "a") as file:
+        file["error_ula"][0, 0, 0, 0, 0] = 7
+
+
 def holding(name, text):
     return lambda results, copy: (copy / name).write_text(text)
 
@@ -264,6 +276,8 @@ def holding(name, text):
         (lambda results, copy: (results / "errors.nc").unlink(), "errors.nc is missing"),
         (lambda results, copy: (results / "tails.nc").write_text(""), "tails.nc"),
         (lambda results, copy: (results / "figures/gap.png").write_text(""), "gap.png is empty"),
+        (cut_a_table_short, "errors.csv is damaged"),
+        (change_a_stored_error, "errors.nc is damaged"),
         (mix_in_another_run, "fits.nc is from another version"),
         (lambda results, copy: copy.rmdir() or copy.symlink_to(results), "the study's own folder"),
         (lambda results, copy: copy.rmdir() or copy.write_text("mine"), "did not write: .*copy"),

@@ -16,6 +16,7 @@ from ulastudy.common.storage import replacing, write_text
 from ulastudy.datasets.netcdf import read_dataset
 from ulastudy.plotting.draw import draw_figures
 from ulastudy.plotting.style import Figures
+from ulastudy.runner.checksums import read_checksums
 from ulastudy.runner.ownership import remove_files, require_room
 from ulastudy.runner.workspace import MANIFEST, STYLE, holds_current_results
 from ulastudy.study.catalogue import EXPERIMENTS
@@ -96,6 +97,18 @@ def _copy_into(
     record.write(destination)
 
 
+def _require_unchanged(
+    folder: Path, names: list[str], checksums: dict[str, str], mend: str
+) -> None:
+    for name in names:
+        path = folder / name
+        if name in checksums and path.is_file() and file_digest(path) != checksums[name]:
+            raise InputError(
+                f"{path} is damaged, or was edited after ulastudy wrote it; "
+                f"move it away, and {mend}"
+            )
+
+
 def _finished_files(results: Path) -> list[str]:
     """What there is to publish, if every file is there and comes from the same run."""
     if not holds_current_results(results):
@@ -109,6 +122,7 @@ def _finished_files(results: Path) -> list[str]:
             raise InputError(f"{path} is empty; delete it, and run the study again first")
         if path.suffix == ".nc" and json.loads(read_dataset(path).attrs["study"]) != study:
             raise InputError(f"{path} is from another version of the study; run it again first")
+    _require_unchanged(results, names, read_checksums(results), "run the study again first")
     return names
 
 
@@ -141,6 +155,7 @@ def redraw(folder: Path) -> None:
         for experiment in EXPERIMENTS:
             files = dataset_files(experiment)
             if set(files) & set(record.files or ()):
+                _require_unchanged(folder, files, record.files or {}, "publish the study again")
                 module, paths = experiment.module("figures"), [folder / file for file in files]
                 draw_figures(module, experiment.figures, paths, record.figures, drawn / "figures")
         names = sorted(f"figures/{path.name}" for path in drawn.glob("figures/*"))

@@ -21,6 +21,7 @@ from ulastudy.sampling.cost import INTERPRETER_BYTES, Forecast
 
 STYLE, MANIFEST, _FINISHED = "work/style.json", "work/manifest.json", "work/finished.txt"
 SUMMARY = "summary.txt"
+_TIDY, _FINISH = "tidy", "finish"  # the first and the last step
 STARTING_SECONDS = 0.55  # for a job to load Python and this package, and to merge its result
 _SNAKEMAKE_BYTES = 300e6  # on a cluster, two Snakemake processes share each job's allocation
 # Forecasts are rough, and a job that passes what it declared is killed.
@@ -41,7 +42,8 @@ def holds_current_results(folder: Path) -> bool:
 
 
 def log_file(folder: Path, task: str) -> Path:
-    return folder / f"logs/{task}.log"
+    """No list of our files covers the first and the last step, so they log where all is ours."""
+    return folder / ("work/steps" if task in (_TIDY, _FINISH) else "logs") / f"{task}.log"
 
 
 def resources(cost: Forecast) -> dict[str, int]:
@@ -99,15 +101,17 @@ class Workspace:
 
         logs = {self.log(step.name).relative_to(self.folder).as_posix() for step in steps}
         tidy = Task("ulastudy.runner.ownership:retire", (self.folder, owned, wanted, logs, tidied))
-        ordered = [Step("tidy", tidy, [], [tidied], digest(sorted(wanted)), local=True)]
+        ordered = [Step(_TIDY, tidy, [], [tidied], digest(sorted(wanted)), local=True)]
         for step in steps:
-            arguments = self.folder, step.name, names[step.name], step.task
+            writing = self.folder, step.name, step.outputs, step.task
+            write = Task("ulastudy.runner.checksums:write_and_checksum", writing)
+            arguments = self.folder, step.name, names[step.name], write
             task = Task("ulastudy.runner.ownership:record_and_write", arguments)
             ordered.append(replace(step, task=task, inputs=[tidied, *step.inputs]))
         outputs = [path for step in steps for path in step.outputs]
         finished = self.folder / _FINISHED
         finish = Task("ulastudy.common.storage:write_text", (finished, self._version))
-        return [*ordered, Step("finish", finish, outputs, [finished], self._version, local=True)]
+        return [*ordered, Step(_FINISH, finish, outputs, [finished], self._version, local=True)]
 
     def log(self, task: str) -> Path:
         return log_file(self.folder, task)
