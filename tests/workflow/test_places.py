@@ -70,7 +70,7 @@ def test_a_site_profiles_partition_and_the_account_reach_every_job(tmp_path):
     assert [job["rule"] for job in jobs] == ["simulate_burn_in", "analyse_burn_in"]
     for resources in (job["resources"] for job in jobs):
         assert (resources["slurm_account"], resources["slurm_partition"]) == ("12-3", "short")
-        assert resources["mem_mb_per_cpu"] == resources["mem_mb"] > 600
+        assert resources["mem_mb_per_cpu"] == resources["mem_mb"] > 750  # used on SLURM
         assert resources["runtime"] >= 5
 
 

@@ -23,7 +23,8 @@ STYLE, MANIFEST, _FINISHED = "work/style.json", "work/manifest.json", "work/fini
 SUMMARY = "summary.txt"
 _TIDY, _FINISH = "tidy", "finish"  # the first and the last step
 STARTING_SECONDS = 0.55  # for a job to load Python and this package, and to merge its result
-_SNAKEMAKE_BYTES = 300e6  # on a cluster, two Snakemake processes share each job's allocation
+_SNAKEMAKE_BYTES = 450e6  # on a cluster, two Snakemake processes share each job's allocation
+_COMPILER_BYTES = 250e6  # any job may be the first on its node to need the noise kernel
 # Forecasts are rough, and a job that passes what it declared is killed.
 _MEMORY_MARGIN, _TIME_MARGIN, _BUDGET_MARGIN = 1.5, 10, 3
 _LEAST_SECONDS = 300  # a shared file system can take minutes to load Python
@@ -49,6 +50,7 @@ def log_file(folder: Path, task: str) -> Path:
 def resources(cost: Forecast) -> dict[str, int]:
     """What a job or step declares to a cluster, in megabytes and minutes."""
     memory = _MEMORY_MARGIN * (INTERPRETER_BYTES + cost.memory) + _SNAKEMAKE_BYTES
+    memory += _COMPILER_BYTES
     seconds = max(_TIME_MARGIN * cost.seconds, _BUDGET_MARGIN * cost.budget_seconds)
     return {
         "mem_mb": math.ceil(memory / 1e6),
