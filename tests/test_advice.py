@@ -89,15 +89,16 @@ def test_advice_from_a_measured_law_succeeds_on_a_posterior():
     assert_about_nine_in_ten(successes(advice, family.example.gradient, covariance, 200), 200)
 
 
-def test_advice_does_not_rest_on_a_lucky_cancellation():
+@pytest.mark.parametrize(("epsilon", "processors"), [(0.2, 1024), (0.1, 256)])
+def test_advice_does_not_rest_on_a_lucky_cancellation(epsilon, processors):
     """One step of size ½ gives exactly N(0, I), but longer chains are then a third too wide."""
-    advice = ulastudy.advise(Gaussian(), d=2, epsilon=0.2, processors=1024)
-    assert advice.n_chains < 1024
+    advice = ulastudy.advise(Gaussian(), d=2, epsilon=epsilon, processors=processors)
+    assert (advice.n_chains < processors) == (processors == 1024)  # too few steps to need them all
     assert advice.bias == pytest.approx(1 / (1 - advice.step_size.item() / 2) - 1)
     assert_about_nine_in_ten(successes(advice, lambda x: x, np.eye(2), 400), 400)
-    for stretch in 2, 4, 16:
-        count = successes(advice, lambda x: x, np.eye(2), 200, stretch)
-        assert count >= stats.binom.ppf(0.001, 200, 0.9)
+    for stretch in 2, 4, 8:
+        count = successes(advice, lambda x: x, np.eye(2), 400, stretch)
+        assert count >= stats.binom.ppf(0.001, 400, 0.9)
 
 
 def test_simulation_corrects_a_law_that_is_wrong(monkeypatch):

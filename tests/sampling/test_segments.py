@@ -64,7 +64,9 @@ def largest_jump(dynamics, path):
 def test_each_segment_starts_where_the_one_before_it_ends(family):
     dynamics = dynamics_of(family, 2, 0.2)
     path, stretches = whole_path(dynamics, 3, 30_001)
-    assert any(spacing for _, spacing in stretches)
+    assert stretches[0][1] > 0  # the first stretch was cut
+    if dynamics.target.alpha:  # then the warm-up suffices, and no stretch runs twice
+        assert len({first for first, _ in stretches}) == len(stretches)
     assert largest_jump(dynamics, path) < 1.1 * MET  # with float32's rounding
 
 
@@ -120,3 +122,10 @@ def test_the_kernel_takes_the_step_as_it_is_printed(single_precision, n_chains):
     noise = Stream(2).normal(start.shape, start.dtype)
     expected = start - 0.1 * (start + 2 * np.tanh(start)) + np.sqrt(0.2) * noise
     np.testing.assert_allclose(path[0], expected, atol=2e-6)
+
+
+def test_without_the_kernel_the_path_is_the_same(monkeypatch):
+    dynamics = dynamics_of(Logcosh(beta=3), 3, 0.2)
+    compiled, _ = whole_path(dynamics, 2, 2000)
+    monkeypatch.setattr("ulastudy.sampling.noise.load_kernel", lambda dtype: None)
+    np.testing.assert_allclose(whole_path(dynamics, 2, 2000)[0], compiled, atol=1e-4)
