@@ -21,7 +21,7 @@ def write_and_checksum(
 
 def read_checksums(folder: Path) -> dict[str, str]:
     """By the files' paths below `folder`."""
-    checksums = {}
+    checksums: dict[str, str] = {}
     for record in (folder / _RECORDS).glob("[!.]*.json"):
         with suppress(ValueError):  # a damaged record says nothing about the files
             checksums |= json.loads(record.read_bytes())
