@@ -70,7 +70,6 @@ def logistic_cases(folder):
     family = Logistic(data=path, standardise=False)
     rows = (2 * labels - 1)[:, None] * np.column_stack([features, np.ones(1000)])
     return [
-        Case("ula", family, 25, 128, 1000, rows),
         Case("ula", family, 25, 128, 10_000, rows),
         Case("ep", family, 25, 16, 500, rows),
     ]
@@ -82,14 +81,12 @@ def product_cases():
             ("ep", 2, 64, 1000),
             ("ep", 16, 32, 2000),
             ("ep", 128, 16, 500),
-            ("ula", 2, 128, 10_000),
-            ("ula", 2, 128, 200_000),
+            ("ula", 2, 30, 100_000),
             ("ula", 2, 4096, 10_000),
-            ("ula", 16, 256, 2000),
-            ("ula", 16, 512, 15_000),
-            ("ula", 128, 32, 2000),
+            ("ula", 5, 33, 100_000),
+            ("ula", 24, 128, 20_000),
+            ("ula", 64, 32, 20_000),
             ("ula", 128, 64, 10_000),
-            ("ula", 512, 16, 5000),
         ]:
             yield Case(estimator, family, d, replicates, size)
 

@@ -1,4 +1,4 @@
-"""The limit law's time, memory and precision through `ulastudy.measure`, on one core.
+"""The limit law's time, memory and precision through `measure` and `advise`, on one core.
 
 Each case runs in a new process, so that its peak memory is its own. Imports are not timed.
 """
@@ -7,6 +7,7 @@ import resource
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ import pandas as pd
 from sklearn.datasets import load_breast_cancer
 from tabulate import tabulate
 
-from ulastudy import measure
+from ulastudy import advise, measure
 from ulastudy.targets import Gaussian, Logcosh, Logistic, Skewed
 from ulastudy.targets.base import Offset
 
@@ -52,13 +53,30 @@ def cases(folder):
     yield "The same at ε = 0.1: no route", cancer_posterior(folder / "cancer.csv"), {"epsilon": 0.1}
 
 
-def timed(target, settings):
-    start = time.perf_counter()
+def measured(target, **settings):
     found = measure(target, relative=True, **settings)
-    seconds = time.perf_counter() - start
     width = ((found.gap_high - found.gap_low) / (2 * found.gap)).max(skipna=False).item()
+    return f"gaps within ±{width:.1%}" if np.isfinite(width) else found.status.values.flat[0]
+
+
+def advised(target, **settings):
+    return f"{advise(target, **settings).sequential_steps.item():.2g} steps"
+
+
+def every_case(folder):
+    for label, target, settings in cases(folder):
+        yield label, partial(measured, target, **settings)
+    cancer = cancer_posterior(folder / "cancer.csv")
+    for epsilon in 0.2, 0.08, 0.001:
+        call = partial(advised, cancer, epsilon=epsilon, processors=16)
+        yield f"Advice for 569 × 31 at ε = {epsilon:g}", call
+
+
+def timed(call):
+    start = time.perf_counter()
+    outcome = call()
+    seconds = time.perf_counter() - start
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-    outcome = f"±{width:.1%}" if np.isfinite(width) else found.status.values.flat[0]
     return f"{seconds:.1f}", f"{megabytes:.0f}", outcome
 
 
@@ -68,7 +86,6 @@ if __name__ == "__main__":
         ProcessPoolExecutor(1, max_tasks_per_child=1) as pool,
     ):
         rows = [
-            (label, *pool.submit(timed, target, settings).result())
-            for label, target, settings in cases(Path(name))
+            (label, *pool.submit(timed, call).result()) for label, call in every_case(Path(name))
         ]
-    print(tabulate(rows, ["Cell", "Seconds", "Peak MB", "Widest interval of a gap"], "github"))
+    print(tabulate(rows, ["Case", "Seconds", "Peak MB", "Outcome"], "github"))

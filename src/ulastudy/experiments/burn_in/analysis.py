@@ -96,7 +96,8 @@ def _findings(datasets: Datasets) -> Iterator[str]:
     if "gap_status" in dataset:
         statuses = table_of(dataset, "gap_status")["gap_status"]
         for status, count in statuses[statuses != Status.OK].value_counts().items():
-            yield f"No gap in {count} of the {len(statuses)} cells of `burn_in`, since {status}."
+            cells = f"{count} of the {len(statuses)} cells of `burn_in`"
+            yield f"{cells} have a burn-in time but no gap, since {status}."
 
 
 ANALYSIS = Analysis(datasets, _VARIABLES, findings=_findings)
