@@ -70,7 +70,7 @@ def problem(family, d=3, tolerance=0.003):
 
 
 def measurement(dynamics, reference, effort, seed=0):
-    work = effort * forecast(dynamics, reference).work
+    work = 1.2 * effort * forecast(dynamics, reference).work  # with room for further rounds
     return measure(dynamics, reference, Stream(seed), work)
 
 

@@ -91,7 +91,7 @@ def _measured(question: Question, usual: Sizing, gradient_seconds: float) -> Law
         """With as many chains as the time allows, but no fewer than are of use."""
         full = replace(usual, effort=1, reach=largest_step_size)
         effort = min(_MOST_EFFORT, _MEASURING_SECONDS / (full.gradients * gradient_seconds))
-        return full.within(effort * full.work)
+        return full.with_effort(effort)
 
     def forecast() -> float:
         return _OPTIMISM * affordable(usual.step_sizes[-1]).gradients * gradient_seconds

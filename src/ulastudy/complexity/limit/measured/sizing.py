@@ -42,7 +42,7 @@ _LEAST_EFFORT = 1 / 24
 # Further rounds of the start-up stop at this share of the work limit. They only refine a usable
 # measurement, so a small target should not wait for them as long as the largest may take.
 _REFINING_SHARE = 0.4
-_LEAST_REFINING = 0.5  # of the work without them, which they may add in any case
+_LEAST_REFINING = 0.2  # of the work without them, which they may add in any case
 
 _POOL_NUMBERS = 2**20  # in each stored pool, unless that leaves it too few members
 _FEWEST_MEMBERS, _MOST_MEMBERS = 1024, 8192
@@ -153,8 +153,11 @@ class Sizing:
         return 4 * self._entries * (stored + max(measuring, solving))
 
     def within(self, work: float) -> "Sizing":
-        """With the most chains that fit in `work`, or else the fewest that are of use."""
-        return replace(self, effort=float(np.clip(work / self.work, _LEAST_EFFORT, 1)))
+        """With the most chains that leave room in `work` for refining, or the fewest of use."""
+        return self.with_effort(work / ((1 + _LEAST_REFINING) * self.work))
+
+    def with_effort(self, effort: float) -> "Sizing":
+        return replace(self, effort=float(np.clip(effort, _LEAST_EFFORT, 1)))
 
     def spare_gradients(self, work: float) -> float:
         """How many gradients further rounds of the start-up may take."""
