@@ -169,7 +169,9 @@ def test_the_fluctuation_keeps_the_correlations_between_its_entries():
 
 
 @pytest.mark.parametrize("name", ["stiff, far start", "skewed"])
-@pytest.mark.parametrize("scheme", [Pooled(), Pooled(2**21), Parallel()], ids=str)
+@pytest.mark.parametrize(
+    "scheme", [Pooled(), pytest.param(Pooled(2**21), marks=pytest.mark.slow), Parallel()], ids=str
+)
 def test_the_costs_are_the_exact_ones(name, scheme):
     found, exact = (
         np.log(optimum(law, scheme, 1e-3, DELTA, seed=0).cost)
@@ -188,6 +190,7 @@ def well_laws(share, work, seed):
     return epsilon, found.law(epsilon / 2), exact
 
 
+@pytest.mark.slow
 def test_more_work_resolves_a_symmetric_target_with_stiff_tails():
     epsilon, law, exact = well_laws(0.003, work=3e9, seed=0)
     found, expected = (np.log(costs(each, epsilon)[2]) for each in (law, exact))

@@ -146,7 +146,7 @@ def test_a_removed_section_takes_its_results_with_it_but_not_the_simulations(edi
 def test_editing_the_samplers_source_reruns_the_chains(edit):
     folder = edit("seed", "seed")
     shutil.copytree(ROOT / "src", folder / "src")
-    with (folder / "src/ulastudy/sampling/step.py").open("a") as source:
+    with (folder / "src/ulastudy/sampling/chains.py").open("a") as source:
         source.write("EDITED = True\n")
     flags = "--dry-run", "--snakefile", ROOT / "Snakefile", "--configfile", "study.yaml"
     edited = environment() | {"PYTHONPATH": str(folder / "src")}

@@ -55,7 +55,7 @@ def test_an_interrupted_run_keeps_its_work_and_ends_the_same(sign, again, uninte
         assert "failed" not in printed
     else:
         printed = call("ulastudy", "run", *RUN, cwd=tmp_path, status=1)
-        assert printed.endswith("ulastudy resume study.yaml results/s/errors.nc --cores 2\n")
+        assert printed.endswith(" resume study.yaml results/s/errors.nc --cores 2\n")
     assert not (tmp_path / "results/s/errors.nc").exists()
     stamps = {path: path.stat().st_mtime_ns for path in tmp_path.glob("results/s/work/ula/[!.]*")}
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import sysconfig
 import tomllib
 import venv
@@ -43,6 +44,8 @@ def test_python_under_a_path_with_a_space_and_a_file_named_default(tmp_path):
 
 def on_a_mock_cluster(folder, before_each_job, *flags, variables=None):
     """Runs each job in a Snakemake of its own, as a cluster does. Returns what each declared."""
+    if " " in sys.executable:
+        pytest.skip("Snakemake cannot start cluster jobs with a Python whose path has a space")
     (folder / "study.yaml").write_text(STUDY)
     (folder / "submit.sh").write_text(
         f'{before_each_job}\ncat "$1" >> jobs.txt\nsh "$1" >&2\necho 1'
