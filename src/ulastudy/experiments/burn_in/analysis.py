@@ -6,18 +6,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from ulastudy.common.status import Status
-from ulastudy.datasets.regression import regress
+from ulastudy.datasets.straight import StraightPart
 from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
 from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named, interval
 from ulastudy.experiments.burn_in.jobs import DimensionRun
+from ulastudy.experiments.burn_in.predictions import predictions
 from ulastudy.experiments.burn_in.settings import BurnIn
 from ulastudy.runner.store import Store
 from ulastudy.theory.paper_a import predicted_gap
 
-ASYMPTOTIC_D = 1000  # slopes in log d are fitted from here on
+ASYMPTOTIC_D = 1000  # slopes in log d are fitted from here on, or from where the curve is straight
 SLOPES = {"time": "slope", "gap": "gap_slope", "gap_small_step": "gap_small_step_slope"}
-_VARIABLES: Meanings = {
+_OWN: Meanings = {
     "case": "target and start",
     "epsilon": ("start-up bias ε to reach, and error ε to reach", "x²"),
     "ingredients": "exact, or measured on reduced chains",
@@ -35,6 +36,20 @@ _VARIABLES: Meanings = {
     "gap_time": ("Langevin time (m + 1)η of the parallel chains that cost least", "x²"),
     "gap_small_step": "the gap at a step size whose bias is negligible",
     "gap_small_step_slope": "slope of gap_small_step in log d",
+}
+_BESIDE_A_SLOPE = {
+    "predicted": "the value of {} that the relaxation rates predict as d → ∞",
+    "d_from": "smallest d in the fit of {}",
+    "d_to": "largest d in the fit of {}",
+    "bent": "1 if the curve still bends where {} is fitted, or else 0",
+}
+_VARIABLES: Meanings = {
+    **_OWN,
+    **{
+        f"{slope}_{ending}": meaning.format(slope)
+        for slope in SLOPES.values()
+        for ending, meaning in _BESIDE_A_SLOPE.items()
+    },
 }
 # A study in which no cell has a result still has the variables.
 _NO_RESULT: Row = {
@@ -72,14 +87,25 @@ def _slopes(cells: list[Row]) -> Iterator[Row]:
     series = defaultdict[tuple[str, float], list[Row]](list)
     for cell in cells:
         series[cell["case"], cell["epsilon"]].append(cell)
+    predicted = predictions()
     for (case, epsilon), alike in series.items():
         row: Row = {"case": case, "epsilon": epsilon}
         for response, name in SLOPES.items():
             large = [cell for cell in alike if cell["d"] >= ASYMPTOTIC_D and response in cell]
-            draws = np.array([cell[response] for cell in large])
-            log_d = np.log([cell["d"] for cell in large])
-            row[name] = regress(draws, {"slope": log_d})["slope"] if large else Measured()
+            row[name], extent = _slope(large, response) if large else (Measured(), {})
+            row |= {f"{name}_{key}": extent.get(key, np.nan) for key in ("d_from", "d_to", "bent")}
+            own = predicted[case]
+            row[f"{name}_predicted"] = own.time_slope if response == "time" else own.gap_slope
         yield row
+
+
+def _slope(cells: list[Row], response: str) -> tuple[Measured, Row]:
+    """In log d, with the extent of its fit."""
+    draws, epsilon, d = (
+        np.array([cell[name] for cell in cells]) for name in (response, "epsilon", "d")
+    )
+    part = StraightPart(draws, epsilon, d)
+    return part.slopes(draws)["slope_d"], part.extent
 
 
 def _findings(datasets: Datasets) -> Iterator[str]:

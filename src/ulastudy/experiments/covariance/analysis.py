@@ -11,6 +11,7 @@ from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.complexities import complexity_datasets, read_cell
 from ulastudy.experiments.covariance.error_points import error_cube, summarise
 from ulastudy.experiments.covariance.errors import cell_dataset
+from ulastudy.experiments.covariance.relaxations import relaxations
 from ulastudy.experiments.covariance.results import CellResults
 from ulastudy.experiments.covariance.settings import Covariance
 from ulastudy.experiments.covariance.variables import VARIABLES
@@ -29,11 +30,13 @@ _STATEMENTS = [
 def datasets(section: Covariance, cells: list[Comparison], store: Store) -> Named:
     """One cell at a time is in memory."""
     summaries, readings = [], []
+    by_subject = relaxations(cells, store)
     for comparison in cells:
         found = CellResults(comparison, store)
         if comparison.shards:
             summaries.append(summarise(found))
-        readings += [read_cell(found, typed) for typed in comparison.epsilons]
+        relaxation = by_subject.get(found.subject.label)
+        readings += [read_cell(found, typed, relaxation) for typed in comparison.epsilons]
     yield "errors", error_cube(summaries, section.delta)
     notes = {
         "delta": section.delta,

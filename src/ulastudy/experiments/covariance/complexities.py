@@ -10,12 +10,14 @@ import xarray as xr
 from ulastudy.common.arrays import Array
 from ulastudy.common.status import Status
 from ulastudy.complexity.answer import Answer, Optimum
+from ulastudy.complexity.limit.relaxation import Relaxation
 from ulastudy.complexity.quantiles import quantile_with_interval
 from ulastudy.datasets.tidy import Measured, Row, dataset_from
 from ulastudy.experiments.covariance.fits import Point, fit_dataset
 from ulastudy.experiments.covariance.results import CellResults
 from ulastudy.theory import paper_a
 from ulastudy.theory.bound import ONLY_MEASURED, Bound
+from ulastudy.theory.gap import isotropic_gap
 
 _DIMENSIONS = ["target", "d", "epsilon"]
 _CLEARLY_CHEAPER = 1.25  # a saving well beyond the error of the rough formula for costs
@@ -72,7 +74,7 @@ def processors_to_win(single_steps: float, parallel: Optimum) -> float:
     return math.ceil(parallel.size / rounds) if rounds else math.inf
 
 
-def read_cell(found: CellResults, typed: float) -> Reading:
+def read_cell(found: CellResults, typed: float, relaxation: Relaxation | None = None) -> Reading:
     target, epsilon = found.subject.target, found.absolute(typed)
     answer, by_law = found.answers(typed)
     simulated = answer.route == "simulation"
@@ -92,8 +94,21 @@ def read_cell(found: CellResults, typed: float) -> Reading:
             "" if target.curvature_is_promised else ONLY_MEASURED,
             paper_a.predicted_gap(target.alpha, target.d, epsilon),
         ),
+        "gap_closed_form": _closed_form(found, epsilon, answer.step_size.value),
+        "settling_time": math.nan,
+        "correlation_time": math.nan,
     }
+    if relaxation:
+        facts["settling_time"] = relaxation.settling_time(epsilon)
+        facts["correlation_time"] = relaxation.correlation_time(answer.bias / epsilon)
     return Reading(facts | _prescribed(found, epsilon, answer.step_size.value), answer, by_law)
+
+
+def _closed_form(found: CellResults, epsilon: float, step_size: float) -> float:
+    family, precisions = found.subject.family, found.subject.target.precisions
+    if precisions is None or np.ptp(precisions) or family.start != "mode" or family.sigma:
+        return math.nan
+    return isotropic_gap(float(precisions[0]), step_size, epsilon)
 
 
 def _prescribed(found: CellResults, epsilon: float, step_size: float) -> Row:
@@ -177,4 +192,6 @@ def complexity_datasets(readings: list[Reading]) -> tuple[xr.Dataset, xr.Dataset
 
 def _point(reading: Reading, answer: Answer, costs: Array) -> Point:
     target, d, epsilon = (reading.facts[name] for name in _DIMENSIONS)
-    return Point(target, answer.step_size.rule, d, epsilon, answer.step_size.value, *costs)
+    step_size, rule = answer.step_size
+    times = reading.facts["settling_time"], reading.facts["correlation_time"]
+    return Point(target, rule, d, epsilon, step_size, costs[0], costs[1], *times)

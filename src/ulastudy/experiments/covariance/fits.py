@@ -1,5 +1,6 @@
 """How the gap and the costs scale with 1/ε and d."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -7,8 +8,8 @@ import numpy as np
 import xarray as xr
 
 from ulastudy.common.arrays import Array
-from ulastudy.datasets.regression import regress
-from ulastudy.datasets.tidy import Row, dataset_from
+from ulastudy.datasets.straight import StraightPart
+from ulastudy.datasets.tidy import Measured, Row, dataset_from
 
 
 class Point(NamedTuple):
@@ -21,6 +22,8 @@ class Point(NamedTuple):
     step_size: float
     single: Array
     parallel: Array
+    settling_time: float = math.nan
+    correlation_time: float = math.nan
 
 
 _RESPONSES: dict[str, Callable[[Point], Array]] = {
@@ -29,6 +32,13 @@ _RESPONSES: dict[str, Callable[[Point], Array]] = {
     "log_cost_ep": lambda point: np.log(point.parallel),
     "log_time_ula": lambda point: np.log(point.step_size * point.single),
     "log_time_ep": lambda point: np.log(point.step_size * point.parallel),
+}
+_NO_FIT: Row = {
+    "cells": 0,
+    "residual": math.nan,
+    **dict.fromkeys(["intercept", "slope_epsilon", "slope_d"], Measured()),
+    **dict.fromkeys(["slope_epsilon_predicted", "slope_d_predicted", "relaxation_rate"], math.nan),
+    **dict.fromkeys(["epsilon_from", "epsilon_to", "d_from", "d_to", "bent"], math.nan),
 }
 
 
@@ -53,13 +63,29 @@ def fit_dataset(simulated: list[Point], by_law: list[Point]) -> xr.Dataset:
 
 
 def _fits(points: list[Point]) -> dict[str, Row]:
-    """For the log costs and the log Langevin times η·cost, the slopes are exponents."""
-    regressors = {
-        "slope_epsilon": -np.log([point.epsilon for point in points]),
-        "slope_d": np.log([point.d for point in points]),
-    }
+    """All over the range in which the gap is straight.
+
+    For the log costs and the log Langevin times η·cost, the slopes are exponents.
+    """
+    if not points:
+        return dict.fromkeys(_RESPONSES, _NO_FIT)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return {
-            name: regress(np.array([response(point) for point in points]), regressors)
-            for name, response in _RESPONSES.items()
-        }
+        responses = {name: np.array([*map(of, points)]) for name, of in _RESPONSES.items()}
+    epsilon, d = np.array([(point.epsilon, point.d) for point in points]).T
+    part = StraightPart(responses["gap"], epsilon, d)
+    shared = _NO_FIT | part.extent
+    fits = {name: shared | part.slopes(draws) for name, draws in responses.items()}
+    fits["gap"] |= _predictions(points, part)
+    return fits
+
+
+def _predictions(points: list[Point], part: StraightPart) -> Row:
+    """The slopes of t(ε)/τ, in the same cells. No cost or gap enters them."""
+    settling = np.array([point.settling_time for point in points])
+    gaps = part.exact_slopes(settling / [point.correlation_time for point in points])
+    time_per_decay = part.exact_slopes(settling)["slope_epsilon"]
+    return {
+        "slope_epsilon_predicted": gaps["slope_epsilon"],
+        "slope_d_predicted": gaps["slope_d"],
+        "relaxation_rate": 1 / time_per_decay if time_per_decay > 0 else math.nan,
+    }

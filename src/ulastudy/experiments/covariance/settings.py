@@ -220,6 +220,11 @@ class Covariance(Protocol):
             for comparison in self.comparisons(design, subject, self.grid, self.eta_ratio)
         ]
 
+    def analysis_memory(self, cells: list[Comparison]) -> float:
+        """The predicted slopes need each law's ingredients, one law at a time."""
+        laws = (each.forecast().memory for cell in cells for each in cell.solutions.values())
+        return max([super().analysis_memory(cells), *laws])
+
     def cell_files(self, cells: list[Comparison]) -> list[str]:
         return [f"cells/{comparison.cell.label}" for comparison in cells if comparison.shards]
 

@@ -1,0 +1,123 @@
+"""Slopes in log(1/ε) and log d, fitted where a curve is straight.
+
+The rule is the same for every target. While the curve bends in ε, the largest ε is dropped. Then,
+while it bends in d or its slope in ε changes with d, the smallest d is dropped. Every resample goes
+through the rule on its own, so an interval also covers the doubt about the range.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ulastudy.common.arrays import Array
+from ulastudy.datasets.regression import regress
+from ulastudy.datasets.tidy import Measured, Row
+
+# A bend matters if the slope at the ends of the range is this far from the fitted one.
+MATERIAL_SHARE = 0.05  # of the slope
+MATERIAL_FLOOR = 0.02  # for a slope near 0
+_SIGNIFICANT = 2  # standard errors
+_FEWEST_VALUES = 3  # of ε or of d: with fewer, no bend could show
+
+
+@dataclass(frozen=True)
+class StraightPart:
+    """Of one curve, in which each cell has an ε, a d and a row of draws. Draw 0 is the estimate."""
+
+    curve: Array
+    epsilon: Array
+    d: Array
+
+    def slopes(self, responses: Array) -> Row:
+        """Of the curve itself or of anything else in the same cells, with intervals."""
+        draws = defaultdict[str, Array](lambda: np.empty(responses.shape[1]))
+        for ends, chosen in self._choices.items():
+            for name, values in self._regress(responses[:, chosen], self._within(ends)).items():
+                draws[name][chosen] = values
+        residual = draws.pop("residual")[0]
+        return {name: Measured.resampled(each) for name, each in draws.items()} | {
+            "residual": residual
+        }
+
+    def exact_slopes(self, values: Array) -> dict[str, float]:
+        """Of one number for each cell, over the estimate's range."""
+        fit = self._regress(values[:, None], self._cells)
+        return {name: float(each[0]) for name, each in fit.items()}
+
+    @property
+    def extent(self) -> Row:
+        """The estimate's range, and whether any bend was left in it for want of values to drop."""
+        epsilon, d = self.epsilon[self._cells], self.d[self._cells]
+        in_epsilon, in_d = self._bends(self._cells)
+        return {
+            "cells": len(d),
+            "epsilon_from": epsilon.max(),
+            "epsilon_to": epsilon.min(),
+            "d_from": d.min(),
+            "d_to": d.max(),
+            "bent": float(in_epsilon[0] or in_d[0]),
+        }
+
+    @cached_property
+    def _cells(self) -> Array:
+        return next(self._within(ends) for ends, chosen in self._choices.items() if chosen[0])
+
+    @cached_property
+    def _choices(self) -> dict[tuple[float, float], Array]:
+        """For each range (its largest ε and least d) at which the rule stops, which draws do."""
+        waiting = {(self.epsilon.max(), self.d.min()): np.ones(self.curve.shape[1], bool)}
+        choices = {}
+        while waiting:
+            # The widest range first, so that no draw can reach a range that is already done.
+            ends = max(waiting, key=lambda ends: (ends[0], -ends[1]))
+            draws, cells = waiting.pop(ends), self._within(ends)
+            epsilons, ds = np.unique(self.epsilon[cells]), np.unique(self.d[cells])
+            in_epsilon, in_d = self._bends(cells)
+            moves = []
+            if len(epsilons) > _FEWEST_VALUES:
+                moves.append(((epsilons[-2], ends[1]), in_epsilon))
+            if len(ds) > _FEWEST_VALUES:
+                moves.append(((ends[0], ds[1]), in_d))
+            for narrower, bent in moves:
+                if (moving := draws & bent).any() and self._keeps_enough(narrower, cells):
+                    waiting[narrower] = waiting.get(narrower, False) | moving
+                    draws = draws & ~moving
+            if draws.any():
+                choices[ends] = draws
+        return choices
+
+    def _within(self, ends: tuple[float, float]) -> Array:
+        return np.asarray((self.epsilon <= ends[0]) & (self.d >= ends[1]))
+
+    def _keeps_enough(self, narrower: tuple[float, float], cells: Array) -> bool:
+        """If only small d reach small ε, dropping a value of one takes values of the other too."""
+        kept = self._within(narrower)
+        return all(
+            len(set(axis[kept])) >= min(_FEWEST_VALUES, len(set(axis[cells])))
+            for axis in (self.epsilon, self.d)
+        )
+
+    def _regress(self, responses: Array, cells: Array, **further: Array) -> dict[str, Array]:
+        regressors = {"slope_epsilon": -np.log(self.epsilon), "slope_d": np.log(self.d)}
+        within = {name: values[cells] for name, values in regressors.items()}
+        return regress(responses[cells], within | further)
+
+    def _bends(self, cells: Array) -> tuple[Array, Array]:
+        """By draw: whether the curve bends in ε, and whether it bends or twists in d."""
+        line = self._regress(self.curve, cells)
+        x, y = (np.log(axis[cells]) for axis in (1 / self.epsilon, self.d))
+        x, y = x - x.mean(), y - y.mean()
+
+        def matters(term: Array, reach: float, slope: str) -> Array:
+            """`reach` is the change of that slope from the middle to the ends, per unit of term."""
+            change = reach * self._regress(self.curve, cells, bend=term)["bend"]
+            defined = change[np.isfinite(change)]
+            noise = _SIGNIFICANT * defined.std() if len(defined) else np.inf
+            material = np.maximum(MATERIAL_FLOOR, MATERIAL_SHARE * np.abs(line[slope]))
+            return np.asarray(np.abs(change) > np.maximum(noise, material))
+
+        twisted = matters(x * y, np.ptp(y) / 2, "slope_epsilon")
+        in_d = matters(y**2, np.ptp(y), "slope_d")
+        return matters(x**2, np.ptp(x), "slope_epsilon"), in_d | twisted
