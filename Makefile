@@ -34,6 +34,7 @@ benchmark: $(READY)
 
 published: $(READY)  ## Run the full study and refresh results/published/.
 	$(BIN)/python config/examples/export_breast_cancer.py
+	$(BIN)/python config/examples/export_iris_and_wine.py
 	$(BIN)/ulastudy run config/full.yaml --cores $(CORES)
 	$(BIN)/ulastudy publish results/full results/published
 

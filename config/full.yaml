@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../workflow/schemas/study.schema.json
-# The published study: `make published`, about 45 minutes on 2 cores. It needs the data that
-# config/examples/export_breast_cancer.py writes.
+# The published study: `make published`, under 45 minutes on 2 cores. It needs the data that the two
+# scripts config/examples/export_*.py write.
 name: full
 seed: 1
 
@@ -11,16 +11,34 @@ targets:
   logcosh: {family: logcosh, alpha: 0.5, beta: 1.35, noise: bounded}  # noisy only in `tails`
   skewed: {family: skewed, alpha: 0.6, beta: 2}
   cancer: {family: logistic, data: examples/breast_cancer.csv, label: target, prior_sd: 0.25}
+  iris: {family: logistic, data: examples/iris.csv, label: target, prior_sd: 1}
+  wine: {family: logistic, data: examples/wine.csv, label: target, prior_sd: 1}
   huber: {family: huber, slope: 0.5}
 
 covariance:
-  relative: true  # ‖Cov‖ is within 1% of 1, except for `cancer`
-  # The budgets share out the time. Only `gaussian` reaches the smallest ε, at d = 2.
-  budget: 1.5e10
-  budgets: {gaussian: 2.9e11, spiked: 5e10, logcosh: 3e10, cancer: 2e10}
+  relative: true  # ‖Cov‖ is within 1% of 1, except for the three posteriors
+  # The budgets share out the time. They stop short of d = 512, where the eigenvalues of the
+  # simulated errors would take half an hour a cell, which a budget does not count.
+  budget: 2e10
+  budgets: {anisotropic: 6.5e9, logcosh: 7e10, skewed: 7e10}
+  # A posterior's limit law is measured, and its noise hides a smaller ε.
+  epsilons:
+    cancer: [0.4, 0.05, 0.02, 0.01, 0.003, 1e-3]
+    iris: [0.4, 0.2, 0.1, 0.05, 0.02, 0.01, 0.003, 1e-3]
+    wine: [0.4, 0.2, 0.05, 0.02, 0.01, 0.003, 1e-3]
   grid:
-    d: [2, 8, 32, 128]
-    epsilon: [0.4, 0.2, 0.1, 0.05, 0.025, 0.0125]
+    d: [2, 8, 32, 128, 512]
+    epsilon: [0.4, 0.2, 0.1, 0.05, 0.01, 1e-3, 1e-4, 1e-5, 1e-6]
+
+agreement:
+
+overshoot:
+  targets: [gaussian, logcosh, skewed]
+  d: 2
+  epsilon: [0.01, 1e-3, 1e-4, 1e-5, 1e-6]
+  # At the paper's step size, only the Gaussian's parallel chains are cheap enough to simulate.
+  epsilons: {gaussian: [0.4, 0.01, 1e-3, 1e-4, 1e-5, 1e-6]}
+  replicates: 4000
 
 decomposition:
   targets: [gaussian, logcosh]

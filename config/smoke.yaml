@@ -12,6 +12,7 @@ covariance:
   replicates: 64
   grid: {d: 4, epsilon: [0.4, 0.3, 0.001]}
 agreement: {targets: gaussian}
+overshoot: {targets: gaussian, d: 4, epsilon: 0.001}
 decomposition:
 concentration:
 ingredients: {d: 2, eta_beta: 0.2, offset: 1, steps: [1, 10, 100]}

@@ -25,6 +25,7 @@ covariance:  # one chain against parallel chains
 
 # Further experiments; a bare heading takes the defaults.
 # agreement:
+# overshoot:
 # decomposition:
 # concentration:
 # ingredients:

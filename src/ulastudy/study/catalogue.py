@@ -7,6 +7,7 @@ from ulastudy.experiments.covariance.settings import Covariance
 from ulastudy.experiments.decomposition.settings import Decomposition
 from ulastudy.experiments.frontier.settings import Frontier
 from ulastudy.experiments.ingredients.settings import Ingredients
+from ulastudy.experiments.overshoot.settings import Overshoot
 from ulastudy.experiments.sensitivity.settings import Sensitivity
 from ulastudy.experiments.settings import Experiment
 from ulastudy.experiments.tails.settings import Tails
@@ -14,6 +15,7 @@ from ulastudy.experiments.tails.settings import Tails
 EXPERIMENTS: list[type[Experiment]] = [
     Covariance,
     Agreement,
+    Overshoot,
     Decomposition,
     Concentration,
     Ingredients,

@@ -183,7 +183,27 @@ class Protocol(TargetExperiment):
             yield f"Likely out of the reach of both routes: {', '.join(named)}."
 
 
-class Covariance(Protocol):
+class OverEpsilons(Protocol):
+    """A section with a list of ε, which not every target can follow to its end."""
+
+    epsilons: dict[str, Axis[Positive]] = Field(default_factory=dict)
+    """Other errors to reach for single targets, by name."""
+
+    def problems(self, design: Design) -> Iterator[Problem]:
+        yield from super().problems(design)
+        yield from unknown_targets(design, (self.name(), "epsilons"), self.epsilons)
+
+    def axis(self, key: str) -> tuple[Any, ...]:
+        """Of ε, the longest list, which is the one that the limit on cells must see."""
+        others = self.epsilons.values() if key == "epsilon" else ()
+        return max([super().axis(key), *others], key=len)
+
+    def grid_of(self, subject: Subject, shared: CovarianceGrid) -> CovarianceGrid:
+        own = self.epsilons.get(subject.name, shared.epsilon)
+        return shared.model_copy(update={"epsilon": own})
+
+
+class Covariance(OverEpsilons):
     """Errors and complexities of both estimators, and their gap."""
 
     eta_ratio: Positive = 0.5
@@ -217,7 +237,9 @@ class Covariance(Protocol):
         return [
             comparison
             for subject in self.subjects(design)
-            for comparison in self.comparisons(design, subject, self.grid, self.eta_ratio)
+            for comparison in self.comparisons(
+                design, subject, self.grid_of(subject, self.grid), self.eta_ratio
+            )
         ]
 
     def analysis_memory(self, cells: list[Comparison]) -> float:
