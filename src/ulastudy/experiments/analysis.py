@@ -5,7 +5,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pandas as pd
 import xarray as xr
 
 from ulastudy.common.status import Status
@@ -14,18 +13,11 @@ from ulastudy.datasets.netcdf import write_csv, write_csv_in_parts, write_datase
 from ulastudy.datasets.sparse import Sparse
 from ulastudy.datasets.tidy import Datasets, table_of
 from ulastudy.datasets.variables import Meanings, described
+from ulastudy.experiments.findings import Finding, Table
 from ulastudy.experiments.settings import Experiment
 from ulastudy.runner.store import Store
 
 Named = Iterator[tuple[str, xr.Dataset | Sparse]]
-
-
-class Table(NamedTuple):
-    """For the report."""
-
-    title: str
-    note: str
-    rows: pd.DataFrame
 
 
 def censored_cells(datasets: Datasets) -> Iterator[tuple[str, str, str]]:
@@ -46,9 +38,10 @@ class Analysis(NamedTuple):
     datasets: Callable[[Any, list[Any], Store], Named]  # from the section and its cells
     variables: Meanings
     claims: Iterable[Claims] = ()
-    findings: Callable[[Datasets], Iterable[str]] = lambda datasets: ()
+    findings: Callable[[Datasets], Iterable[Finding]] = lambda datasets: ()
     tables: Callable[[Datasets], Iterable[Table]] = lambda datasets: ()
-    question: str = ""  # if it adds one to the report's
+    title: str = ""  # of its section in the report; by default, the experiment's name
+    question: str = ""  # opens that section: what is asked and how, with any new term defined
     # Those of the section's `cell_files`. No other step reads them, so they have their own.
     cell_datasets: Callable[[Any, list[Any], Store], Iterable[tuple[str, xr.Dataset]]] = (
         lambda section, cells, store: ()
@@ -99,14 +92,3 @@ def write_cell_datasets(
     analysis = analysis_of(type(section))
     for name, dataset in analysis.cell_datasets(section, cells, store):
         write_dataset(folder / f"{name}.nc", described(dataset, analysis.variables), record)
-
-
-def interval(row: Any, name: str) -> str:
-    value, low, high = (round(row[name + end], 2) + 0 for end in ("", "_low", "_high"))
-    return f"{value:.2f}" if low == high else f"{value:.2f} [{low:.2f}, {high:.2f}]"
-
-
-def span(values: pd.Series, digits: int = 3) -> str:
-    return " to ".join(
-        dict.fromkeys(f"{value:.{digits}g}" for value in (values.min(), values.max()))
-    )

@@ -24,7 +24,8 @@ def write_report(
     """`logs` maps each job's log file to its kind."""
     datasets = read_datasets(files)
     parts, claims = list(analyses(datasets)), all_claims(datasets)
-    lines = [line for each, own in parts for line in each.findings(own)] + _verdicts(claims)
+    lines = [found.text for each, own in parts for found in each.findings(own)]
+    lines += _verdicts(claims)
     missing = pd.DataFrame(censored_cells(datasets), columns=["file", "cell", "status"])
     provenance = next(iter(datasets.values())).attrs
     study = json.loads(provenance["study"])

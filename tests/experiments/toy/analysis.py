@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from scipy import stats
 
+from ulastudy.common.wording import span
 from ulastudy.datasets.claims import Claims, Statement
 from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
 from ulastudy.datasets.variables import Meanings
-from ulastudy.experiments.analysis import Analysis, Named, span
+from ulastudy.experiments.analysis import Analysis, Named
+from ulastudy.experiments.findings import Finding, Rank
 from ulastudy.experiments.toy.jobs import Walk
 from ulastudy.experiments.toy.settings import Toy
 from ulastudy.runner.store import Store
@@ -45,11 +47,12 @@ def _free_diffusion(walk: Walk, step: int) -> Bound:
     return Bound(2 * walk.step_size * walk.subject.d * step)
 
 
-def _findings(datasets: Datasets) -> Iterator[str]:
+def _findings(datasets: Datasets) -> Iterator[Finding]:
     table = table_of(datasets["toy"], "square")
     last = table[table["t"] == table["t"].max()]
     for target, rows in last.groupby("target", sort=False):
-        yield f"On {target}, the mean squared distance ends at {span(rows['square'])}."
+        text = f"On {target}, the mean squared distance ends at {span(rows['square'])}."
+        yield Finding(text, "spreading", Rank.LEADING)
 
 
 ANALYSIS = Analysis(datasets, _VARIABLES, [Claims("toy", "toy", _STATEMENTS)], _findings)

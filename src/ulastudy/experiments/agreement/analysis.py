@@ -6,14 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from ulastudy.common.status import Status
+from ulastudy.common.wording import span
 from ulastudy.complexity.limit.law import LARGEST_EPSILON, law_holds
 from ulastudy.datasets.claims import Claims, Statement
 from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
 from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.agreement.settings import Agreement, Pair
-from ulastudy.experiments.analysis import Analysis, Named, span
+from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.covariance.complexities import costs_of
 from ulastudy.experiments.covariance.results import CellResults
+from ulastudy.experiments.findings import Finding, Rank
 from ulastudy.runner.store import Store
 
 _QUANTITIES = {"gap": "gap", "cost_ula": "cost of one chain", "cost_ep": "cost of parallel chains"}
@@ -84,7 +86,11 @@ def _compared(name: str, ratio: Measured, law: Measured) -> Row:
     }
 
 
-def _findings(datasets: Datasets) -> Iterator[str]:
+def _findings(datasets: Datasets) -> list[Finding]:
+    return [Finding(text, rank=Rank.LEADING) for text in _sentences(datasets)]
+
+
+def _sentences(datasets: Datasets) -> Iterator[str]:
     table = table_of(datasets["agreement"], "gap_ratio")
     if len(table):
         for holds, rows in table.groupby([law_holds(share, 1) for share in table["share"]]):

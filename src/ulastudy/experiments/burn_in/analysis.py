@@ -6,12 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from ulastudy.common.status import Status
+from ulastudy.common.wording import interval
 from ulastudy.datasets.regression import regress
 from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
 from ulastudy.datasets.variables import Meanings
-from ulastudy.experiments.analysis import Analysis, Named, interval
+from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.burn_in.jobs import DimensionRun
 from ulastudy.experiments.burn_in.settings import BurnIn
+from ulastudy.experiments.findings import Finding, Rank
 from ulastudy.runner.store import Store
 from ulastudy.theory.paper_a import predicted_gap
 
@@ -82,7 +84,11 @@ def _slopes(cells: list[Row]) -> Iterator[Row]:
         yield row
 
 
-def _findings(datasets: Datasets) -> Iterator[str]:
+def _findings(datasets: Datasets) -> list[Finding]:
+    return [Finding(text, rank=Rank.LEADING) for text in _sentences(datasets)]
+
+
+def _sentences(datasets: Datasets) -> Iterator[str]:
     dataset = datasets["burn_in"]
     quantities = {
         "gap_slope": "the gap at ε = {:g}, by the limit law, with η = ε/2 halved as the bias needs",

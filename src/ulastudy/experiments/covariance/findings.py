@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import pandas as pd
 import xarray as xr
 
+from ulastudy.common.wording import interval, span
 from ulastudy.datasets.routes import ROUTE_NAMES, ROUTE_SUFFIXES, with_routes
 from ulastudy.datasets.tidy import Datasets, table_of
-from ulastudy.experiments.analysis import Table, interval, span
+from ulastudy.experiments.findings import Finding, Rank, Table
 
 _TERMS = {"slope_epsilon": "log(1/ε)", "slope_d": "log d"}
 _FITS_NOTE = (
@@ -18,8 +19,8 @@ _FITS_NOTE = (
 )
 
 
-def findings(datasets: Datasets) -> list[str]:
-    return [*_gaps(datasets), *_recipes(datasets)]
+def findings(datasets: Datasets) -> list[Finding]:
+    return [Finding(text, "gap", Rank.LEADING) for text in (*_gaps(datasets), *_recipes(datasets))]
 
 
 def _gaps(datasets: Datasets) -> Iterator[str]:

@@ -9,6 +9,7 @@ from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.results import CellResults
+from ulastudy.experiments.findings import Finding, Rank
 from ulastudy.experiments.frontier.settings import Frontier
 from ulastudy.runner.store import Store
 
@@ -50,7 +51,11 @@ def _rows(cell: CellResults, section: Frontier) -> Iterator[Row]:
         }
 
 
-def _findings(datasets: Datasets) -> Iterator[str]:
+def _findings(datasets: Datasets) -> list[Finding]:
+    return [Finding(text, rank=Rank.LEADING) for text in _sentences(datasets)]
+
+
+def _sentences(datasets: Datasets) -> Iterator[str]:
     for target, rows in table_of(datasets["frontier"], "cost").groupby("target", sort=False):
         single = rows[rows["scheme"] == "ula"]
         if len(single) and len(rows) > 1:

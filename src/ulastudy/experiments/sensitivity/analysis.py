@@ -6,14 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
+from ulastudy.common.wording import span
 from ulastudy.datasets.routes import by_route
 from ulastudy.datasets.tidy import Datasets, dataset_from, table_of
 from ulastudy.datasets.variables import Meanings
-from ulastudy.experiments.analysis import Analysis, Named, span
+from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.covariance import variables as covariance
 from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.complexities import read_cell
 from ulastudy.experiments.covariance.results import CellResults
+from ulastudy.experiments.findings import Finding, Rank
 from ulastudy.experiments.sensitivity.settings import Sensitivity
 from ulastudy.runner.store import Store
 from ulastudy.targets.base import Offset
@@ -54,7 +56,11 @@ def _reversal(gaps: xr.DataArray) -> float:
     return math.nan
 
 
-def _findings(datasets: Datasets) -> Iterator[str]:
+def _findings(datasets: Datasets) -> list[Finding]:
+    return [Finding(text, rank=Rank.LEADING) for text in _sentences(datasets)]
+
+
+def _sentences(datasets: Datasets) -> Iterator[str]:
     largest = float(datasets["sensitivity"]["eta_ratio"].max())
     for target, rows in table_of(datasets["sensitivity"], "gap").groupby("target", sort=False):
         views = [

@@ -9,10 +9,12 @@ import numpy as np
 import xarray as xr
 
 from ulastudy.common.status import Status
+from ulastudy.common.wording import span
 from ulastudy.datasets.claims import Claims, Statement
 from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
 from ulastudy.datasets.variables import Meanings
-from ulastudy.experiments.analysis import Analysis, Named, span
+from ulastudy.experiments.analysis import Analysis, Named
+from ulastudy.experiments.findings import Finding, Rank
 from ulastudy.experiments.tails import tightness
 from ulastudy.experiments.tails.jobs import TailCell
 from ulastudy.experiments.tails.radius_sample import RadiusSample
@@ -165,7 +167,11 @@ class _MeasuredCell:
         return {name: measured, f"{name}_bound": bound, f"{name}_recursion_bound": recursion}
 
 
-def _findings(datasets: Datasets) -> Iterator[str]:
+def _findings(datasets: Datasets) -> list[Finding]:
+    return [Finding(text, rank=Rank.LEADING) for text in _sentences(datasets)]
+
+
+def _sentences(datasets: Datasets) -> Iterator[str]:
     table = table_of(datasets["tails"], "radius_stationary")
     table = table.dropna(subset="radius_stationary_bound")
     for tail, rows in table[table["status"] == Status.OK].groupby("tail"):
