@@ -37,6 +37,10 @@ def decimals(value: float) -> str:
     return f"{round(value, 2) + 0:.2f}".replace("-", "−")  # adding 0 turns −0 into 0
 
 
+def percent(share: float) -> str:
+    return f"{number(100 * share, 2)}%"
+
+
 def interval(row: Any, name: str) -> str:
     """The value `name` with its 95% interval, unless that is too narrow to show."""
     value, low, high = (decimals(row[name + end]) for end in ("", "_low", "_high"))
@@ -45,6 +49,11 @@ def interval(row: Any, name: str) -> str:
 
 def from_to(first: str, last: str) -> str:
     return first if first == last else f"{first} to {last}"
+
+
+def whole_span(values: Iterable[float]) -> str:
+    ordered = sorted(values)
+    return from_to(whole(ordered[0]), whole(ordered[-1]))
 
 
 def span(values: Iterable[float], digits: int = 3) -> str:
@@ -57,7 +66,7 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{whole(count)} {noun}s"
 
 
-def listed(items: Iterable[str], last_joint: str = "and") -> str:
+def listed(items: Iterable[str]) -> str:
     """As in "a, b and c"."""
     *others, last = items
-    return f"{', '.join(others)} {last_joint} {last}" if others else last
+    return f"{', '.join(others)} and {last}" if others else last

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import xarray as xr
 
-from ulastudy.common.status import Status
 from ulastudy.datasets.claims import Claims
 from ulastudy.datasets.netcdf import write_csv, write_csv_in_parts, write_dataset, write_sparse
 from ulastudy.datasets.sparse import Sparse
@@ -18,18 +17,6 @@ from ulastudy.experiments.settings import Experiment
 from ulastudy.runner.store import Store
 
 Named = Iterator[tuple[str, xr.Dataset | Sparse]]
-
-
-def censored_cells(datasets: Datasets) -> Iterator[tuple[str, str, str]]:
-    """The file, place and status of every cell that was asked for but has no result."""
-    for name, dataset in datasets.items():
-        for row in table_of(dataset, "status").to_dict("records"):
-            if row["status"] != Status.OK:
-                yield (
-                    name,
-                    ", ".join(f"{x}={row[x]}" for x in dataset["status"].dims),
-                    row["status"],
-                )
 
 
 class Analysis(NamedTuple):
@@ -46,6 +33,7 @@ class Analysis(NamedTuple):
     cell_datasets: Callable[[Any, list[Any], Store], Iterable[tuple[str, xr.Dataset]]] = (
         lambda section, cells, store: ()
     )
+    limits: Callable[[Datasets], Iterable[str]] = lambda datasets: ()  # sentences, for the report
 
 
 def analysis_of(experiment: type[Experiment]) -> Analysis:

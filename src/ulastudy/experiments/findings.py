@@ -28,3 +28,4 @@ class Table(NamedTuple):
     title: str
     note: str
     rows: pd.DataFrame
+    rank: Rank = Rank.DETAIL  # ANSWER moves it to the top of the report

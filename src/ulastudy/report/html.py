@@ -5,17 +5,27 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import jinja2
 import pandas as pd
 
-from ulastudy.common.status import Status
 from ulastudy.common.storage import write_text
-from ulastudy.datasets.claims import Verdict, as_shown
+from ulastudy.common.wording import number, whole
+from ulastudy.datasets.claims import as_shown
 from ulastudy.datasets.netcdf import read_datasets
-from ulastudy.experiments.analysis import censored_cells
-from ulastudy.report.claims import all_claims, analyses
+from ulastudy.experiments.findings import Rank, Table
+from ulastudy.report.paper import Paper
+from ulastudy.report.places import case_in_words
 from ulastudy.runner.logs import logged_seconds
+
+_MOST_OPEN_ROWS = 10  # a longer table is folded away
+
+
+class _Figure(NamedTuple):
+    number: int
+    image: str  # a PNG file, in base 64
+    caption: str
 
 
 def write_report(
@@ -23,63 +33,67 @@ def write_report(
 ) -> None:
     """`logs` maps each job's log file to its kind."""
     datasets = read_datasets(files)
-    parts, claims = list(analyses(datasets)), all_claims(datasets)
-    lines = [found.text for each, own in parts for found in each.findings(own)]
-    lines += _verdicts(claims)
-    missing = pd.DataFrame(censored_cells(datasets), columns=["file", "cell", "status"])
+    paper = Paper.of(datasets)
     provenance = next(iter(datasets.values())).attrs
     study = json.loads(provenance["study"])
+    pictures = [path for path in figures if path.suffix == ".png"]
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("ulastudy", "report"), autoescape=True
+        loader=jinja2.PackageLoader("ulastudy", "report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
     )
+    environment.filters["cell"] = _cell
     page = environment.get_template("report.html.j2").render(
         name=study["name"],
-        questions=[each.question for each, _ in parts],
-        findings=lines,
-        figures=[_figure(path) for path in figures if path.suffix == ".png"],
-        tables=[table for each, own in parts for table in each.tables(own)],
-        claims=_with_intervals(as_shown(claims)),
-        censored=missing,
+        paper=paper,
+        has_gap=any("gap" in dataset for dataset in datasets.values()),
+        figures={path.stem: _figure(path, k) for k, path in enumerate(pictures, start=1)},
+        targets=_targets(study["targets"]),
+        claims=_claims(paper.claims),
         runtimes=_runtimes(logs),
         settings=json.dumps(study, indent=2, ensure_ascii=False),
         provenance=provenance,
+        Rank=Rank,
+        Table=Table,
+        most_open_rows=_MOST_OPEN_ROWS,
     )
     write_text(report, page)
 
-    for status, rows in missing.groupby("status"):
-        mark = "FAILED" if status == Status.DIVERGED else "Censored"
-        lines.append(f"{mark}, {len(rows)} cell(s) such as {rows['cell'].iloc[0]}: {status}.")
-    if missing.empty:
-        lines.append("No cell is censored.")
-    lines.append(f"Results are in {report.parent}/; open {report.name} first.")
-    write_text(summary, "\n".join(lines) + "\n")
+    last = f"Results are in {report.parent}/; open {report.name} first."
+    write_text(summary, "\n".join([*paper.summary(), last]) + "\n")
 
 
-def _verdicts(claims: pd.DataFrame) -> list[str]:
-    if claims.empty:
-        return []
-    counts = claims["verdict"].value_counts()
-    tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
-    violated = "; ".join(claims["statement"][claims["verdict"] == Verdict.VIOLATED])
-    line = f"Verdicts on {len(claims)} statements: {tally}."
-    return [f"{line} Violated: {violated}." if violated else line]
+def _figure(png: Path, place: int) -> _Figure:
+    image = base64.b64encode(png.read_bytes()).decode()
+    return _Figure(place, image, png.with_suffix(".txt").read_text(encoding="utf-8"))
 
 
-def _figure(png: Path) -> dict[str, str]:
-    return {
-        "name": png.stem,
-        "image": base64.b64encode(png.read_bytes()).decode(),
-        "caption": png.with_suffix(".txt").read_text(encoding="utf-8"),
-    }
+def _cell(value: object) -> str:
+    """Of a table."""
+    if pd.isna(value):
+        return ""
+    if isinstance(value, int):
+        return whole(value)
+    return number(value) if isinstance(value, float) else str(value)
 
 
-def _with_intervals(claims: pd.DataFrame) -> pd.DataFrame:
+def _targets(targets: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
+    rows = []
+    for name, keys in targets.items():
+        start = keys["start"] if isinstance(keys["start"], str) else "an offset from the mode"
+        rows.append((name, keys["family"], keys.get("alpha"), keys.get("beta"), start))
+    return pd.DataFrame(rows, columns=["target", "family", "α", "β", "start"])
+
+
+def _claims(claims: pd.DataFrame) -> pd.DataFrame:
     """The interval joins the measurement, and exact values go without."""
-    measured = [
-        "" if pd.isna(value) else f"{value:.4g}" + f" [{low:.3g}, {high:.3g}]" * (low < high)
-        for value, low, high in zip(claims["measured"], claims["low"], claims["high"], strict=True)
-    ]
-    return claims.assign(measured=measured).drop(columns=["low", "high"])
+    measured = []
+    for value, low, high in zip(claims["measured"], claims["low"], claims["high"], strict=True):
+        interval = f" [{number(low)}, {number(high)}]" if low < high else ""
+        measured.append(_cell(value) + interval)
+    cases = [case_in_words(_cell(case)) for case in claims["tightest_case"]]
+    shown = as_shown(claims).assign(measured=measured, tightest_case=cases)
+    return shown.drop(columns=["low", "high"]).rename(columns={"tightest_case": "tightest case"})
 
 
 def _runtimes(logs: Mapping[Path, str]) -> pd.DataFrame:

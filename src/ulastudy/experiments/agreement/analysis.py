@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from ulastudy.common.status import Status
-from ulastudy.common.wording import span
+from ulastudy.common.wording import counted, span
 from ulastudy.complexity.limit.law import LARGEST_EPSILON, law_holds
 from ulastudy.datasets.claims import Claims, Statement
 from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
@@ -86,19 +87,34 @@ def _compared(name: str, ratio: Measured, law: Measured) -> Row:
     }
 
 
-def _findings(datasets: Datasets) -> list[Finding]:
-    return [Finding(text, rank=Rank.LEADING) for text in _sentences(datasets)]
-
-
-def _sentences(datasets: Datasets) -> Iterator[str]:
+def _findings(datasets: Datasets) -> Iterator[Finding]:
     table = table_of(datasets["agreement"], "gap_ratio")
-    if len(table):
-        for holds, rows in table.groupby([law_holds(share, 1) for share in table["share"]]):
-            where = (
-                f"ε/‖Cov‖ = {span(rows['share'], 2)}, where it is {'used' if holds else 'not used'}"
-            )
-            ratios = f"{span(rows['gap_ratio'])} times the simulated gap, over {len(rows)} cell(s)"
-            yield f"At {where}, the limit law gives {ratios}."
+    if table.empty:
+        text = "No cell has a gap on both routes, so the limit law was not checked."
+        yield Finding(text, "agreement", Rank.LEADING)
+        return
+    in_use = np.array([law_holds(share, 1) for share in table["share"]])
+    if in_use.any():
+        yield Finding(_ratios(table[in_use], "used"), "agreement", Rank.LEADING)
+    if not in_use.all():
+        rank = Rank.DETAIL if in_use.any() else Rank.LEADING
+        yield Finding(_ratios(table[~in_use], "not used"), "agreement", rank)
 
 
-ANALYSIS = Analysis(datasets, _VARIABLES, [Claims("ours", "agreement", _STATEMENTS)], _findings)
+def _ratios(cells: pd.DataFrame, use: str) -> str:
+    return (
+        f"At ε/‖Cov π‖ = {span(cells['share'], 2)}, where it is {use}, the limit law gives "
+        f"{span(cells['gap_ratio'])} times the simulated gap in {counted(len(cells), 'cell')}."
+    )
+
+
+ANALYSIS = Analysis(
+    datasets,
+    _VARIABLES,
+    [Claims("ours", "agreement", _STATEMENTS)],
+    _findings,
+    title="Can the limit law be trusted?",
+    question="Small errors are too costly to simulate, so their gaps come from the limit law. "
+    "Wherever a cell has both routes, we divide the law's answer by the simulated one. A perfect "
+    "law would give 1, up to the noise of the simulation.",
+)

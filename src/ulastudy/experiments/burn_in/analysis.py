@@ -5,15 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ulastudy.common.status import Status
-from ulastudy.common.wording import interval
 from ulastudy.datasets.regression import regress
-from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
+from ulastudy.datasets.tidy import Measured, Row, dataset_from
 from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
+from ulastudy.experiments.burn_in import findings
 from ulastudy.experiments.burn_in.jobs import DimensionRun
 from ulastudy.experiments.burn_in.settings import BurnIn
-from ulastudy.experiments.findings import Finding, Rank
 from ulastudy.runner.store import Store
 from ulastudy.theory.paper_a import predicted_gap
 
@@ -84,26 +82,12 @@ def _slopes(cells: list[Row]) -> Iterator[Row]:
         yield row
 
 
-def _findings(datasets: Datasets) -> list[Finding]:
-    return [Finding(text, rank=Rank.LEADING) for text in _sentences(datasets)]
-
-
-def _sentences(datasets: Datasets) -> Iterator[str]:
-    dataset = datasets["burn_in"]
-    quantities = {
-        "gap_slope": "the gap at ε = {:g}, by the limit law, with η = ε/2 halved as the bias needs",
-        "gap_small_step_slope": "the gap at ε = {:g}, by the limit law, as η → 0",
-        "slope": "the burn-in time of parallel chains at ε = {:g}",
-    }
-    for name, quantity in quantities.items():
-        for epsilon, rows in table_of(dataset, name).groupby("epsilon"):
-            slopes = (f"{row['case']} {interval(row, name)}" for row in rows.to_dict("records"))
-            yield f"Slope in log d of {quantity.format(epsilon)}: {', '.join(slopes)}."
-    if "gap_status" in dataset:
-        statuses = table_of(dataset, "gap_status")["gap_status"]
-        for status, count in statuses[statuses != Status.OK].value_counts().items():
-            cells = f"{count} of the {len(statuses)} cells of `burn_in`"
-            yield f"{cells} have a burn-in time but no gap, since {status}."
-
-
-ANALYSIS = Analysis(datasets, _VARIABLES, findings=_findings)
+ANALYSIS = Analysis(
+    datasets,
+    _VARIABLES,
+    findings=findings.findings,
+    title=findings.TITLE,
+    question=findings.QUESTION,
+    tables=findings.tables,
+    limits=findings.limits,
+)

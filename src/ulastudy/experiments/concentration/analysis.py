@@ -1,16 +1,20 @@
 """Theorem 1 and Propositions 13 to 15 of Paper A against measured quantiles."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ulastudy.common.arrays import outer
-from ulastudy.datasets.claims import Claims, Statement
-from ulastudy.datasets.tidy import Measured, Row
+from ulastudy.common.wording import number
+from ulastudy.datasets.claims import Claims, Statement, claims_table
+from ulastudy.datasets.tidy import Datasets, Measured, Row
 from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.concentration.settings import Concentration
 from ulastudy.experiments.covariance import kept_moments
 from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.kept_moments import ONE_CHAIN, PARALLEL, centred, norm_quantile
+from ulastudy.experiments.findings import Finding
 from ulastudy.runner.store import Store
 from ulastudy.sampling.coupling import StartUp
 from ulastudy.theory import paper_a
@@ -25,6 +29,7 @@ _STATEMENTS = [
     Statement("Proposition 14", "deviation of the centred second moment", "second_moment"),
     Statement("Proposition 15", "‖Σ̃ − EΣ̃‖", "fluctuation", PARALLEL),
 ]
+_CLAIMS = [Claims("A", "concentration", _STATEMENTS)]
 _VARIABLES: Meanings = {
     **kept_moments.POINT_VARIABLES,
     "load": "d over the number of independent draws: d/(αηn), or d/N",
@@ -71,4 +76,26 @@ def _row(point: kept_moments.KeptPoint, delta: float, start_up: StartUp | None) 
     }
 
 
-ANALYSIS = Analysis(datasets, _VARIABLES, [Claims("A", "concentration", _STATEMENTS)])
+def _findings(datasets: Datasets) -> Iterator[Finding]:
+    claims = claims_table(_CLAIMS, datasets)
+    if claims.empty:
+        yield Finding(kept_moments.NO_MOMENTS, "concentration")
+    bounded = claims.dropna(subset="slack")
+    if len(bounded):
+        slacks = "; ".join(
+            f"{number(row.slack, 2)} for {row.statement}" for row in bounded.itertuples()
+        )
+        text = f"Where a bound comes closest, it is this many times the measured value: {slacks}."
+        yield Finding(text, "concentration")
+
+
+ANALYSIS = Analysis(
+    datasets,
+    _VARIABLES,
+    _CLAIMS,
+    _findings,
+    title="How much the estimates fluctuate",
+    question="Paper A bounds how far an estimate strays from its own mean: Theorem 1 for one "
+    "chain, built from Propositions 13 and 14, and Proposition 15 for parallel chains. Theorem 1 "
+    "is checked twice, since its proof gives a smaller constant than its statement prints.",
+)

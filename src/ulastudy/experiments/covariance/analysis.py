@@ -59,5 +59,8 @@ ANALYSIS = Analysis(
     [Claims("A", "complexity", _STATEMENTS)],
     findings.findings,
     findings.tables,
+    findings.TITLE,
+    findings.QUESTION,
     cell_datasets=cell_datasets,
+    limits=findings.limits,
 )

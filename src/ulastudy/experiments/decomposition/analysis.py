@@ -5,14 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from ulastudy.common.arrays import noise_floor, operator_norm
+from ulastudy.common.wording import counted, listed, span
 from ulastudy.datasets.claims import Claims, Statement
-from ulastudy.datasets.tidy import Measured, Row
+from ulastudy.datasets.tidy import Datasets, Measured, Row, table_of
 from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.covariance import kept_moments
 from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.kept_moments import ONE_CHAIN, PARALLEL, norm_quantile
 from ulastudy.experiments.decomposition.settings import Decomposition
+from ulastudy.experiments.findings import Finding
 from ulastudy.runner.store import Store
 from ulastudy.theory import paper_a
 
@@ -23,6 +25,11 @@ _STATEMENTS = [
     Statement("Equation (4), second term, one chain", _START_UP, "start_up", ONE_CHAIN),
     Statement("Equation (4), second term, parallel", _START_UP, "start_up", PARALLEL),
 ]
+_TERMS = {
+    "discretisation": "the discretisation bias",
+    "start_up": "the start-up bias",
+    "fluctuation": "the fluctuation",
+}
 _VARIABLES: Meanings = {
     **kept_moments.POINT_VARIABLES,
     "discretisation": ("‖Cov π_η − Cov π‖", "x²"),
@@ -67,4 +74,33 @@ def _rows(comparison: Comparison, store: Store) -> Iterator[Row]:
         }
 
 
-ANALYSIS = Analysis(datasets, _VARIABLES, [Claims("A", "decomposition", _STATEMENTS)])
+def _findings(datasets: Datasets) -> Iterator[Finding]:
+    table = table_of(datasets["decomposition"], "error")
+    if table.empty:
+        yield Finding(kept_moments.NO_MOMENTS, "decomposition")
+        return
+    largest = table[list(_TERMS)].idxmax(axis="columns").value_counts()
+    shares = listed(f"{_TERMS[term]} at {count}" for term, count in largest.items())
+    yield Finding(
+        f"We measured {counted(len(table), 'combination')} of cell, estimator and sample size. "
+        f"The largest term is {shares}.",
+        "decomposition",
+    )
+    yield Finding(
+        f"The three terms add up to {span(table['error_bound'] / table['error'], 2)} times the "
+        "error itself.",
+        "decomposition",
+    )
+
+
+ANALYSIS = Analysis(
+    datasets,
+    _VARIABLES,
+    [Claims("A", "decomposition", _STATEMENTS)],
+    _findings,
+    title="Where the error comes from",
+    question="Equation (4) of Paper A bounds the error by three terms. The discretisation bias "
+    "comes from taking finite steps. The start-up bias, which the paper calls non-stationarity "
+    "bias, is what the chains still show of their start. The fluctuation is the randomness of a "
+    "finite sample.",
+)

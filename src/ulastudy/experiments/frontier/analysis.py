@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from ulastudy.datasets.routes import by_route
-from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
+from ulastudy.datasets.tidy import Measured, Row, dataset_from
 from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.results import CellResults
-from ulastudy.experiments.findings import Finding, Rank
+from ulastudy.experiments.frontier import findings
 from ulastudy.experiments.frontier.settings import Frontier
 from ulastudy.runner.store import Store
 
@@ -20,7 +19,6 @@ _VARIABLES: Meanings = {
     "sequential_steps": ("length m + n of each chain", "steps"),
     "cost": ("complexity K(m + n)", "gradients"),
 }
-_EXTRA_COST = 0.25  # the share of one chain's gradients that a finding will pay for speed
 
 
 def datasets(section: Frontier, cells: list[Comparison], store: Store) -> Named:
@@ -51,22 +49,10 @@ def _rows(cell: CellResults, section: Frontier) -> Iterator[Row]:
         }
 
 
-def _findings(datasets: Datasets) -> list[Finding]:
-    return [Finding(text, rank=Rank.LEADING) for text in _sentences(datasets)]
-
-
-def _sentences(datasets: Datasets) -> Iterator[str]:
-    for target, rows in table_of(datasets["frontier"], "cost").groupby("target", sort=False):
-        single = rows[rows["scheme"] == "ula"]
-        if len(single) and len(rows) > 1:
-            cheap = rows[rows["cost"] <= (1 + _EXTRA_COST) * single["cost"].iloc[0]]
-            best = cheap.loc[cheap["sequential_steps"].idxmin()]
-            speed_up = single["sequential_steps"].iloc[0] / best["sequential_steps"]
-            yield (
-                f"{target}, {by_route(rows)}: within {_EXTRA_COST:.0%} of one chain's "
-                f"gradients, the quickest scheme runs {best['chains']:.0f} chain(s) and takes "
-                f"{speed_up:,.0f} times fewer sequential steps."
-            )
-
-
-ANALYSIS = Analysis(datasets, _VARIABLES, findings=_findings)
+ANALYSIS = Analysis(
+    datasets,
+    _VARIABLES,
+    findings=findings.findings,
+    title=findings.TITLE,
+    question=findings.QUESTION,
+)

@@ -9,10 +9,12 @@ import numpy as np
 import xarray as xr
 
 from ulastudy.common.arrays import Array, operator_norm, outer
-from ulastudy.datasets.claims import Claims, Statement
-from ulastudy.datasets.tidy import Row, dataset_from
+from ulastudy.common.wording import number, percent
+from ulastudy.datasets.claims import Claims, Statement, Verdict, claims_table
+from ulastudy.datasets.tidy import Datasets, Row, dataset_from
 from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
+from ulastudy.experiments.findings import Finding
 from ulastudy.experiments.ingredients.settings import Ingredients
 from ulastudy.runner.store import Store
 from ulastudy.sampling.subject import Subject
@@ -24,6 +26,7 @@ from ulastudy.theory.grid_chain import GridChain, GridLaw, gibbs_law
 _RESOLUTION = 1e-5  # of a W₂ distance, in units of 1/√α; smaller ones are rounding
 _REACH = 12  # of a grid beyond the start, in units of 1/√α; the mass farther out is below 10⁻³⁰
 _SPACING = 0.1  # of its points, in units of 1/√β, the narrowest that a law can be
+_SHARP = 0.02  # a bound that is met this closely counts as sharp
 _VARIABLES: Meanings = {
     "eta_beta": "step size, as ηβ",
     "offset": "every coordinate of x₀ − x*, in units of 1/√α",
@@ -83,6 +86,7 @@ _STATEMENTS = [
     Statement("Lemma 11", "depth claimed for a parabola, against its true depth", "lemma11"),
     Statement("Lemma 12", "tail bound at the threshold", "lemma12"),
 ]
+_CLAIMS = [Claims("A", "ingredients", _STATEMENTS)]
 
 
 def datasets(section: Ingredients, subjects: list[Subject], store: Store) -> Named:
@@ -209,4 +213,32 @@ def _algebra() -> Iterator[Row]:
         }
 
 
-ANALYSIS = Analysis(datasets, _VARIABLES, [Claims("A", "ingredients", _STATEMENTS)])
+def _findings(datasets: Datasets) -> Iterator[Finding]:
+    claims = claims_table(_CLAIMS, datasets)
+    sharp = claims["statement"][claims["slack"].between(1 - _SHARP, 1 + _SHARP)]
+    sharp = sharp[claims["verdict"] != Verdict.VIOLATED]
+    if len(sharp):
+        text = f"These bounds are met to within {percent(_SHARP)} in some case, so their constants "
+        yield Finding(f"{text}leave no room: {'; '.join(sharp)}.", "ingredients")
+    distance, printed, corrected = (
+        number(datasets["ingredients"][f"counterexample{end}"].item(), 4)
+        for end in ("", "_printed_bound", "_bound")
+    )
+    yield Finding(
+        "The case E3 tests Proposition 9(2), with one step from far up the steep side of a skewed "
+        f"target. The distance W₂ to the settled law is then {distance}. The printed bound is "
+        f"{printed}, and our corrected one is {corrected}.",
+        "ingredients",
+    )
+
+
+ANALYSIS = Analysis(
+    datasets,
+    _VARIABLES,
+    _CLAIMS,
+    _findings,
+    title="The steps of Paper A's proof",
+    question="The proof chains together smaller bounds, on variances and on the Wasserstein "
+    "distance W₂ between two distributions. We compare them with values that are computed "
+    "without sampling, so this section has no Monte Carlo error.",
+)

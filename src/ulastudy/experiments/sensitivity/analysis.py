@@ -1,21 +1,18 @@
 """What the gap depends on: the step size, and the distance of a cold start."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 import xarray as xr
 
-from ulastudy.common.wording import span
-from ulastudy.datasets.routes import by_route
-from ulastudy.datasets.tidy import Datasets, dataset_from, table_of
+from ulastudy.datasets.tidy import dataset_from
 from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
 from ulastudy.experiments.covariance import variables as covariance
 from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.complexities import read_cell
 from ulastudy.experiments.covariance.results import CellResults
-from ulastudy.experiments.findings import Finding, Rank
+from ulastudy.experiments.sensitivity import findings
 from ulastudy.experiments.sensitivity.settings import Sensitivity
 from ulastudy.runner.store import Store
 from ulastudy.targets.base import Offset
@@ -56,27 +53,10 @@ def _reversal(gaps: xr.DataArray) -> float:
     return math.nan
 
 
-def _findings(datasets: Datasets) -> list[Finding]:
-    return [Finding(text, rank=Rank.LEADING) for text in _sentences(datasets)]
-
-
-def _sentences(datasets: Datasets) -> Iterator[str]:
-    largest = float(datasets["sensitivity"]["eta_ratio"].max())
-    for target, rows in table_of(datasets["sensitivity"], "gap").groupby("target", sort=False):
-        views = [
-            (rows[rows["offset"] == 0], "eta_over_epsilon", "η/ε"),
-            (rows[rows["eta_ratio"] == largest], "offset", "|x₀ − x*|"),
-        ]
-        parts = []
-        for part, axis, label in (view for view in views if len(view[0]) > 1):
-            ends = part.iloc[[0, -1]].to_dict("records")
-            parts.append(
-                " and ".join(f"{end['gap']:.2f} at {label} = {end[axis]:.3g}" for end in ends)
-            )
-        if not math.isnan(reversal := rows["reverses_at"].iloc[0]):
-            parts.append(f"it falls through 1 near |x₀ − x*| = {reversal:.0e}")
-        gaps = "; ".join(parts) or span(rows["gap"])
-        yield f"{target}, {by_route(rows)}: the gap is {gaps}."
-
-
-ANALYSIS = Analysis(datasets, _VARIABLES, findings=_findings)
+ANALYSIS = Analysis(
+    datasets,
+    _VARIABLES,
+    findings=findings.findings,
+    title=findings.TITLE,
+    question=findings.QUESTION,
+)

@@ -1,7 +1,6 @@
 """Paper B's radii and Lyapunov bounds against the measured distance from the mode."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
@@ -9,13 +8,11 @@ import numpy as np
 import xarray as xr
 
 from ulastudy.common.status import Status
-from ulastudy.common.wording import span
 from ulastudy.datasets.claims import Claims, Statement
-from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
+from ulastudy.datasets.tidy import Measured, Row, dataset_from
 from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.analysis import Analysis, Named
-from ulastudy.experiments.findings import Finding, Rank
-from ulastudy.experiments.tails import tightness
+from ulastudy.experiments.tails import findings, tightness
 from ulastudy.experiments.tails.jobs import TailCell
 from ulastudy.experiments.tails.radius_sample import RadiusSample
 from ulastudy.experiments.tails.settings import LEAST_EXCEEDANCES, Tails
@@ -167,26 +164,11 @@ class _MeasuredCell:
         return {name: measured, f"{name}_bound": bound, f"{name}_recursion_bound": recursion}
 
 
-def _findings(datasets: Datasets) -> list[Finding]:
-    return [Finding(text, rank=Rank.LEADING) for text in _sentences(datasets)]
-
-
-def _sentences(datasets: Datasets) -> Iterator[str]:
-    table = table_of(datasets["tails"], "radius_stationary")
-    table = table.dropna(subset="radius_stationary_bound")
-    for tail, rows in table[table["status"] == Status.OK].groupby("tail"):
-        slack = rows["radius_stationary_bound"] / rows["radius_stationary"]
-        yield f"Paper B's {tail} radius is {span(slack)} times the measured one at stationarity."
-    rates = datasets["tightness"]
-    miss = float(np.abs(rates["decay_rate"] / rates["decay_rate_predicted"] - 1).max())
-    yield f"The 1-d Huber chain's tail decays at the rate β/(1 + ησ²/2), to a relative {miss:.0e}."
-
-
 ANALYSIS = Analysis(
     datasets,
     _VARIABLES,
     [Claims("B", "tails", _STATEMENTS), Claims("B", "tightness", tightness.STATEMENTS)],
-    _findings,
-    question="Paper B, “Concentration of the Langevin Algorithm’s Stationary Distribution”, bounds "
-    "how far the iterates stray from the mode. How close are those radii?",
+    findings=findings.findings,
+    title=findings.TITLE,
+    question=findings.QUESTION,
 )
