@@ -60,8 +60,8 @@ def test_a_large_epsilon_has_a_burn_in_time_but_no_gap(found):
     assert large.gap.isnull().all()
     assert large.gap_slope.isnull().all()
     assert all("reduce epsilon" in status for status in large.gap_status.values.ravel())
-    findings = " ".join(each.text for each in ANALYSIS.findings({"burn_in": found}))
-    assert "8 of the 16 cells of `burn_in` have a burn-in time but no gap" in findings
+    limits = " ".join(ANALYSIS.limits({"burn_in": found}))
+    assert "a burn-in time but no gap in 8 of its 16 cells" in limits
 
 
 def test_a_cell_does_not_depend_on_the_other_values_of_the_section(found, tmp_path):

@@ -152,7 +152,7 @@ def test_frontier_and_sensitivity_by_the_law(tmp_path):
     np.testing.assert_allclose(frontier.cost[1], frontier.cost[0], rtol=0.01)
     np.testing.assert_allclose(sensitivity.gap, np.log(2 / 1e-4) / 2, rtol=0.01)
     summary = (results / "summary.txt").read_text()
-    assert (summary.count("t, by the limit law:"), "simulated" in summary) == (3, False)
+    assert (summary.count("(by the limit law"), "simulated" in summary) == (4, False)
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,6 +21,7 @@ from ulastudy.report.places import case_in_words
 from ulastudy.runner.logs import logged_seconds
 
 _MOST_OPEN_ROWS = 10  # a longer table is folded away
+_FORMULA = re.compile(r" [=−→≤] |\[[^][]*\]|\blog d\b")  # a relation, an interval or log d
 
 
 class _Figure(NamedTuple):
@@ -42,7 +44,7 @@ def write_report(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters["cell"] = _cell
+    environment.filters.update(cell=_cell, unbroken=_unbroken)
     page = environment.get_template("report.html.j2").render(
         name=study["name"],
         paper=paper,
@@ -75,6 +77,11 @@ def _cell(value: object) -> str:
     if isinstance(value, int):
         return whole(value)
     return number(value) if isinstance(value, float) else str(value)
+
+
+def _unbroken(text: str) -> str:
+    """So that a browser ends no line inside "d = 8" or "[0.51, 0.57]"."""
+    return _FORMULA.sub(lambda found: found[0].replace(" ", "\N{NO-BREAK SPACE}"), text)
 
 
 def _targets(targets: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:

@@ -22,9 +22,11 @@ QUESTION = (
 _NAMES = {"gaussian_mode": "the standard Gaussian", "gaussian_spiked": "the spiked Gaussian"}
 _NAMES |= {"ridge": "the ridge", "lever": "the lever"}
 _FORMAT_1_LEAST_D = 1000  # of a fit that does not record its range
+# The findings tell of this gap, since a step size that falls with d has no share in its rise.
+_SMALL_STEP, _SMALL_STEP_CONDITIONS = "gap_small_step_slope", "by the limit law, as η → 0"
 _SLOPES = {
     "slope": "burn-in time",
-    "gap_small_step_slope": "gap as η → 0",
+    _SMALL_STEP: "gap as η → 0",
     "gap_slope": "gap at η ≤ ε/2",
 }
 _TABLE_NOTE = (
@@ -61,16 +63,13 @@ def _slope(fit: Row, slope: str) -> str:
 
 def findings(datasets: Datasets) -> Iterator[Finding]:
     times = _at_smallest_epsilon(_fits(datasets["burn_in"], "slope"))
-    gaps = _at_smallest_epsilon(_fits(datasets["burn_in"], "gap_small_step_slope"))
+    gaps = _at_smallest_epsilon(_fits(datasets["burn_in"], _SMALL_STEP))
     if gaps:
-        text = _trends(gaps, "gap_small_step_slope", "the gap")
-        yield Finding(f"{text} (by the limit law, as η → 0).", "burn_in", Rank.ANSWER)
+        text = _trends(gaps, _SMALL_STEP, "the gap")
+        yield Finding(f"{text} ({_SMALL_STEP_CONDITIONS}).", "burn_in", Rank.ANSWER)
     for fit in gaps:
-        slope = _slope(fit, "gap_small_step_slope")
-        yield Finding(
-            f"On {_NAMES[fit['case']]}, the gap as η → 0 has a slope in log d of {slope}.",
-            "burn_in",
-        )
+        text = f"On {_NAMES[fit['case']]}, the gap's slope in log d is {_slope(fit, _SMALL_STEP)}"
+        yield Finding(f"{text} ({_SMALL_STEP_CONDITIONS}).", "burn_in")
     if times:
         text = _trends(times, "slope", "the time that parallel chains take to settle")
         yield Finding(f"{text}.", "burn_in", Rank.DETAIL if gaps else Rank.ANSWER)

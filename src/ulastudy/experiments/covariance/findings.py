@@ -150,9 +150,9 @@ def _processors(fewest: pd.Series) -> str:
     enough = fewest[fewest < math.inf]
     if enough.empty:
         return "One chain finishes first, however many processors the parallel chains have."
-    where = "" if len(enough) == len(fewest) else f" in {len(enough)} of the {len(fewest)} cells"
+    where = "every cell" if len(enough) == len(fewest) else f"{len(enough)} of {len(fewest)} cells"
     processors = counted(int(enough.max()), "processor")
-    return f"Given {processors}, parallel chains finish before one chain does{where}."
+    return f"Given {processors}, parallel chains finish before one chain does in {where}."
 
 
 def _recipes(dataset: xr.Dataset) -> Iterator[Finding]:
@@ -174,10 +174,9 @@ def limits(datasets: Datasets) -> Iterator[str]:
     if cells.empty:
         return
     simulated, by_law = (cells[cells["route"] == route] for route in ("simulation", "limit"))
-    routes = f"Simulation gave {counted(len(simulated), 'gap')}"
-    routes = (
-        f"{routes}, within {_extent(simulated)}." if len(simulated) else "No gap was simulated."
-    )
+    routes = "No gap was simulated."
+    if len(simulated):
+        routes = f"Simulation gave {counted(len(simulated), 'gap')}, within {_extent(simulated)}."
     if len(by_law):
         routes += (
             f" The limit law gave {counted(len(by_law), 'gap')}, within {_extent(by_law)}. It is "

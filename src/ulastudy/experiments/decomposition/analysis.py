@@ -80,14 +80,14 @@ def _findings(datasets: Datasets) -> Iterator[Finding]:
         yield Finding(kept_moments.NO_MOMENTS, "decomposition")
         return
     largest = table[list(_TERMS)].idxmax(axis="columns").value_counts()
-    shares = listed(f"{_TERMS[term]} at {count}" for term, count in largest.items())
+    shares = listed(f"{_TERMS[term]} in {count}" for term, count in largest.items())
     yield Finding(
         f"We measured {counted(len(table), 'combination')} of cell, estimator and sample size. "
         f"The largest term is {shares}.",
         "decomposition",
     )
     yield Finding(
-        f"The three terms add up to {span(table['error_bound'] / table['error'], 2)} times the "
+        f"The sum of the three terms is {span(table['error_bound'] / table['error'], 2)} times the "
         "error itself.",
         "decomposition",
     )

@@ -11,7 +11,8 @@ TITLE = "Trading gradients for waiting time"
 QUESTION = (
     "One chain must take all its steps in turn, while separate chains can run at the same time. "
     "Between the two estimators lies a third, which pools the iterates of K chains. How much "
-    "sooner does it finish, and what does that cost in gradients?"
+    "sooner does it finish, given a processor for each chain, and what does that cost in "
+    "gradients?"
 )
 _EXTRA_COST = 0.25  # the share of one chain's gradients that a finding will pay for speed
 

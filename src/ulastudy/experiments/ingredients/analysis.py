@@ -218,8 +218,8 @@ def _findings(datasets: Datasets) -> Iterator[Finding]:
     sharp = claims["statement"][claims["slack"].between(1 - _SHARP, 1 + _SHARP)]
     sharp = sharp[claims["verdict"] != Verdict.VIOLATED]
     if len(sharp):
-        text = f"These bounds are met to within {percent(_SHARP)} in some case, so their constants "
-        yield Finding(f"{text}leave no room: {'; '.join(sharp)}.", "ingredients")
+        text = f"These bounds are met to within {percent(_SHARP)} in some case, so they are "
+        yield Finding(f"{text}sharp: {'; '.join(sharp)}.", "ingredients")
     distance, printed, corrected = (
         number(datasets["ingredients"][f"counterexample{end}"].item(), 4)
         for end in ("", "_printed_bound", "_bound")

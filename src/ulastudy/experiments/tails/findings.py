@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ulastudy.common.status import Status
-from ulastudy.common.wording import listed, number, span
+from ulastudy.common.wording import counted, listed, number, span
 from ulastudy.datasets.tidy import Datasets, table_of
 from ulastudy.experiments.findings import Finding, Rank
 from ulastudy.experiments.trends import joined
@@ -21,6 +21,7 @@ QUESTION = (
 
 def findings(datasets: Datasets) -> Iterator[Finding]:
     yield from _radii(datasets)
+    yield from _lyapunov(datasets)
     rates = datasets["tightness"]
     miss = float(np.abs(rates["decay_rate"] / rates["decay_rate_predicted"] - 1).max())
     yield Finding(
@@ -41,7 +42,8 @@ def _radii(datasets: Datasets) -> Iterator[Finding]:
         rarest = rows[rows["delta"] == rows["delta"].min()]
         yield Finding(
             f"On {target}, a share {number(rarest['delta'].iloc[0])} of the settled chains lies "
-            f"farther than {span(rarest['radius_stationary'])} from the mode.",
+            f"beyond a radius of {span(rarest['radius_stationary'])}, over the "
+            f"{counted(len(rarest), 'choice')} of d, η and gradient noise.",
             "survival",
         )
     bounded = settled.dropna(subset="radius_stationary_bound")
@@ -54,3 +56,12 @@ def _radii(datasets: Datasets) -> Iterator[Finding]:
     if slacks:
         text = f"Paper B's radii for settled chains are {joined(slacks)}."
     yield Finding(text, "radius", Rank.ANSWER)
+
+
+def _lyapunov(datasets: Datasets) -> Iterator[Finding]:
+    table = table_of(datasets["tails"], "lyapunov").dropna(subset="lyapunov_bound")
+    table = table[table["lyapunov"] > 0]  # at the start, both sides are 0
+    if len(table):
+        slack = span(table["lyapunov_bound"] / table["lyapunov"], 2)
+        text = f"Along the chains, Paper B's bound on log EΦ is {slack} times the measured value."
+        yield Finding(text, "lyapunov")
