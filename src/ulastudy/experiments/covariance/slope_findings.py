@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ulastudy.common.wording import from_to, listed, number, whole_span
+from ulastudy.common.wording import from_to, listed, number, span, whole_span
 from ulastudy.datasets.routes import ROUTE_NAMES, ROUTE_SUFFIXES, with_routes
 from ulastudy.datasets.tidy import Datasets, Row, table_of
 from ulastudy.experiments.covariance.step_words import step_words
@@ -38,7 +38,7 @@ _FITS_NOTE = (
 
 
 def fits_of(datasets: Datasets) -> Iterator[Row]:
-    """Every fit that has a slope, under the same keys on both routes."""
+    """Every fit that has a slope, under the same keys on both routes, and with its `gaps`."""
     cells = with_routes(table_of(datasets["complexity"], "status"))
     for route, suffix in ROUTE_SUFFIXES.items():
         for stored in table_of(datasets["fits"], f"residual{suffix}").to_dict("records"):
@@ -46,7 +46,11 @@ def fits_of(datasets: Datasets) -> Iterator[Row]:
             fit |= {key.replace(suffix, ""): stored[key] for key in stored if _is_of(key, route)}
             own = cells[(cells["target"] == fit["target"]) & cells[f"gap{suffix}"].notna()]
             own = own if route == "limit" else own[own["route"] == route]
-            yield _whole_range(own[own["step_rule"] == fit["step_rule"]]) | fit | {"route": route}
+            own = own[own["step_rule"] == fit["step_rule"]]
+            fit = _whole_range(own) | fit
+            inside = own["epsilon"].between(fit["epsilon_to"], fit["epsilon_from"])
+            inside &= own["d"].between(fit["d_from"], fit["d_to"])
+            yield fit | {"route": route, "gaps": own[inside][f"gap{suffix}"]}
 
 
 def _is_of(variable: str, route: str) -> bool:
@@ -80,10 +84,10 @@ def _slopes_in(fit: Row) -> list[str]:
 
 
 def _range(fit: Row) -> str:
-    epsilons = sorted((fit["epsilon_from"], fit["epsilon_to"]), reverse=True)
+    epsilons = from_to(number(fit["epsilon_from"]), number(fit["epsilon_to"]))
     dimensions = whole_span([fit["d_from"], fit["d_to"]])
     bend = ", where it still bends" if fit["bent"] == 1 else ""
-    return f"ε = {from_to(*map(number, epsilons))} and d = {dimensions}{bend}"
+    return f"ε = {epsilons} and d = {dimensions}{bend}"
 
 
 def _conditions(datasets: Datasets, fit: Row) -> str:
@@ -110,8 +114,8 @@ def growth(datasets: Datasets) -> Iterator[Finding]:
 def sentence(datasets: Datasets, fit: Row) -> str:
     slopes = listed(f"{with_prediction(fit, name)} in {_TERMS[name]}" for name in _slopes_in(fit))
     return (
-        f"On {fit['target']}, the gap has slope {slopes}, over {_range(fit)} "
-        f"({_conditions(datasets, fit)})."
+        f"On {fit['target']}, the gap is {span(fit['gaps'])} over {_range(fit)}, with slope "
+        f"{slopes} ({_conditions(datasets, fit)})."
     )
 
 

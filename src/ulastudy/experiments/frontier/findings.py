@@ -19,8 +19,11 @@ _EXTRA_COST = 0.25  # the share of one chain's gradients that a finding will pay
 
 def findings(datasets: Datasets) -> Iterator[Finding]:
     dataset = datasets["frontier"]
-    for target, rows in table_of(dataset, "cost").groupby("target", sort=False):
+    costs = table_of(dataset, "cost")
+    for target in dataset["target"].values:
+        rows = costs[costs["target"] == target]
         if "ula" not in rows["scheme"].values or len(rows) == 1:
+            yield Finding(f"On {target}, too few schemes have a result to compare.", "frontier")
             continue
         single = rows[rows["scheme"] == "ula"].iloc[0]
         cheap = rows[rows["cost"] <= (1 + _EXTRA_COST) * single["cost"]]

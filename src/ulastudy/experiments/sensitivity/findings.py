@@ -20,7 +20,10 @@ QUESTION = (
 def findings(datasets: Datasets) -> Iterator[Finding]:
     dataset = datasets["sensitivity"]
     largest = float(dataset["eta_ratio"].max())
-    for target, rows in table_of(dataset, "gap").groupby("target", sort=False):
+    cells = table_of(dataset, "gap")
+    if cells.empty:
+        yield Finding("No step size and no start gave a gap.", "sensitivity", Rank.LEADING)
+    for target, rows in cells.groupby("target", sort=False):
         where = f"On {target} at d = {whole(rows['d'].iloc[0])} and "
         where += f"ε = {number(dataset.attrs['epsilon'])}"
         from_mode, by_start = rows[rows["offset"] == 0], rows[rows["eta_ratio"] == largest]
