@@ -5,39 +5,18 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pandas as pd
 import xarray as xr
 
-from ulastudy.common.status import Status
 from ulastudy.datasets.claims import Claims
 from ulastudy.datasets.netcdf import write_csv, write_csv_in_parts, write_dataset, write_sparse
 from ulastudy.datasets.sparse import Sparse
 from ulastudy.datasets.tidy import Datasets, table_of
 from ulastudy.datasets.variables import Meanings, described
+from ulastudy.experiments.findings import Finding, Table
 from ulastudy.experiments.settings import Experiment
 from ulastudy.runner.store import Store
 
 Named = Iterator[tuple[str, xr.Dataset | Sparse]]
-
-
-class Table(NamedTuple):
-    """For the report."""
-
-    title: str
-    note: str
-    rows: pd.DataFrame
-
-
-def censored_cells(datasets: Datasets) -> Iterator[tuple[str, str, str]]:
-    """The file, place and status of every cell that was asked for but has no result."""
-    for name, dataset in datasets.items():
-        for row in table_of(dataset, "status").to_dict("records"):
-            if row["status"] != Status.OK:
-                yield (
-                    name,
-                    ", ".join(f"{x}={row[x]}" for x in dataset["status"].dims),
-                    row["status"],
-                )
 
 
 class Analysis(NamedTuple):
@@ -46,13 +25,15 @@ class Analysis(NamedTuple):
     datasets: Callable[[Any, list[Any], Store], Named]  # from the section and its cells
     variables: Meanings
     claims: Iterable[Claims] = ()
-    findings: Callable[[Datasets], Iterable[str]] = lambda datasets: ()
+    findings: Callable[[Datasets], Iterable[Finding]] = lambda datasets: ()
     tables: Callable[[Datasets], Iterable[Table]] = lambda datasets: ()
-    question: str = ""  # if it adds one to the report's
+    title: str = ""  # of its section in the report; by default, the experiment's name
+    question: str = ""  # opens that section: what is asked and how, with any new term defined
     # Those of the section's `cell_files`. No other step reads them, so they have their own.
     cell_datasets: Callable[[Any, list[Any], Store], Iterable[tuple[str, xr.Dataset]]] = (
         lambda section, cells, store: ()
     )
+    limits: Callable[[Datasets], Iterable[str]] = lambda datasets: ()  # sentences, for the report
 
 
 def analysis_of(experiment: type[Experiment]) -> Analysis:
@@ -99,14 +80,3 @@ def write_cell_datasets(
     analysis = analysis_of(type(section))
     for name, dataset in analysis.cell_datasets(section, cells, store):
         write_dataset(folder / f"{name}.nc", described(dataset, analysis.variables), record)
-
-
-def interval(row: Any, name: str) -> str:
-    value, low, high = (round(row[name + end], 2) + 0 for end in ("", "_low", "_high"))
-    return f"{value:.2f}" if low == high else f"{value:.2f} [{low:.2f}, {high:.2f}]"
-
-
-def span(values: pd.Series, digits: int = 3) -> str:
-    return " to ".join(
-        dict.fromkeys(f"{value:.{digits}g}" for value in (values.min(), values.max()))
-    )

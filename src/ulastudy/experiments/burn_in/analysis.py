@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ulastudy.common.status import Status
 from ulastudy.datasets.straight import StraightPart
-from ulastudy.datasets.tidy import Datasets, Measured, Row, dataset_from, table_of
+from ulastudy.datasets.tidy import Measured, Row, dataset_from
 from ulastudy.datasets.variables import Meanings
-from ulastudy.experiments.analysis import Analysis, Named, interval
+from ulastudy.experiments.analysis import Analysis, Named
+from ulastudy.experiments.burn_in import findings
 from ulastudy.experiments.burn_in.jobs import DimensionRun
 from ulastudy.experiments.burn_in.predictions import predictions
 from ulastudy.experiments.burn_in.settings import BurnIn
@@ -108,22 +108,12 @@ def _slope(cells: list[Row], response: str) -> tuple[Measured, Row]:
     return part.slopes(draws)["slope_d"], part.extent
 
 
-def _findings(datasets: Datasets) -> Iterator[str]:
-    dataset = datasets["burn_in"]
-    quantities = {
-        "gap_slope": "the gap at ε = {:g}, by the limit law, with η = ε/2 halved as the bias needs",
-        "gap_small_step_slope": "the gap at ε = {:g}, by the limit law, as η → 0",
-        "slope": "the burn-in time of parallel chains at ε = {:g}",
-    }
-    for name, quantity in quantities.items():
-        for epsilon, rows in table_of(dataset, name).groupby("epsilon"):
-            slopes = (f"{row['case']} {interval(row, name)}" for row in rows.to_dict("records"))
-            yield f"Slope in log d of {quantity.format(epsilon)}: {', '.join(slopes)}."
-    if "gap_status" in dataset:
-        statuses = table_of(dataset, "gap_status")["gap_status"]
-        for status, count in statuses[statuses != Status.OK].value_counts().items():
-            cells = f"{count} of the {len(statuses)} cells of `burn_in`"
-            yield f"{cells} have a burn-in time but no gap, since {status}."
-
-
-ANALYSIS = Analysis(datasets, _VARIABLES, findings=_findings)
+ANALYSIS = Analysis(
+    datasets,
+    _VARIABLES,
+    findings=findings.findings,
+    title=findings.TITLE,
+    question=findings.QUESTION,
+    tables=findings.tables,
+    limits=findings.limits,
+)
