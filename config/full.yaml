@@ -20,15 +20,15 @@ covariance:
   # The budgets share out the time. They stop short of d = 512, where the eigenvalues of the
   # simulated errors would take half an hour a cell, which a budget does not count.
   budget: 2e10
-  budgets: {anisotropic: 6.5e9, logcosh: 7e10, skewed: 7e10}
+  budgets: {anisotropic: 6.5e9, logcosh: 6e10, skewed: 6e10}
   # A posterior's limit law is measured, and its noise hides a smaller ε.
   epsilons:
-    cancer: [0.4, 0.05, 0.02, 0.01, 0.003, 1e-3]
+    cancer: [0.4, 0.05, 0.01, 0.003, 1e-3]
     iris: [0.4, 0.2, 0.1, 0.05, 0.02, 0.01, 0.003, 1e-3]
-    wine: [0.4, 0.2, 0.05, 0.02, 0.01, 0.003, 1e-3]
+    wine: [0.4, 0.2, 0.05, 0.01, 0.003, 1e-3]
   grid:
     d: [2, 8, 32, 128, 512]
-    epsilon: [0.4, 0.2, 0.1, 0.05, 0.01, 1e-3, 1e-4, 1e-5, 1e-6]
+    epsilon: [0.4, 0.2, 0.1, 0.05, 0.02, 0.01, 1e-3, 1e-4, 1e-5, 1e-6]
 
 agreement:
 
@@ -38,7 +38,7 @@ overshoot:
   epsilon: [0.01, 1e-3, 1e-4, 1e-5, 1e-6]
   # At the paper's step size, only the Gaussian's parallel chains are cheap enough to simulate.
   epsilons: {gaussian: [0.4, 0.01, 1e-3, 1e-4, 1e-5, 1e-6]}
-  replicates: 4000
+  budget: 2e11
 
 decomposition:
   targets: [gaussian, logcosh]

@@ -84,8 +84,10 @@ def _predictions(points: list[Point], part: StraightPart) -> Row:
     settling = np.array([point.settling_time for point in points])
     gaps = part.exact_slopes(settling / [point.correlation_time for point in points])
     time_per_decay = part.exact_slopes(settling)["slope_epsilon"]
+    # Unless η shrinks with ε, its bias takes a changing share of ε, which tilts the gap too.
+    shrinks = points[0].step_rule.startswith(("proportional", "paper"))
     return {
-        "slope_epsilon_predicted": gaps["slope_epsilon"],
+        "slope_epsilon_predicted": gaps["slope_epsilon"] if shrinks else math.nan,
         "slope_d_predicted": gaps["slope_d"],
         "relaxation_rate": 1 / time_per_decay if time_per_decay > 0 else math.nan,
     }

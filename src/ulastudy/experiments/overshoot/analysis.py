@@ -15,6 +15,7 @@ from ulastudy.experiments.covariance import variables as covariance
 from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.experiments.covariance.complexities import Reading, costs_of, read_cell
 from ulastudy.experiments.covariance.results import CellResults
+from ulastudy.experiments.overshoot import findings
 from ulastudy.experiments.overshoot.settings import Overshoot
 from ulastudy.runner.store import Store
 
@@ -87,4 +88,11 @@ def _slope(readings: list[Reading]) -> Row:
     return {f"{name}_limit": fit[name] for name in ("slope_epsilon", *_EXTENT)}
 
 
-ANALYSIS = Analysis(datasets, _VARIABLES)
+ANALYSIS = Analysis(
+    datasets,
+    _VARIABLES,
+    findings=findings.findings,
+    tables=findings.tables,
+    title=findings.TITLE,
+    question=findings.QUESTION,
+)
