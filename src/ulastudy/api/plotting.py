@@ -30,7 +30,7 @@ def plot(result: xr.Dataset | Path | str, figure: str | None = None, **style: An
         What `measure` returned, or the folder of a study's results.
     figure
         Its name, as in a study's `figures/` folder. The default is `gap`, or `error_budget` for a
-        result without ε. `measure` also supports `complexity` and `error_planes`.
+        result without ε. `measure` also supports `complexity`, `protocol` and `error_planes`.
     **style
         The keys of a study file's `figures` section, such as ``width=5`` or ``d=8``.
 
@@ -41,7 +41,8 @@ def plot(result: xr.Dataset | Path | str, figure: str | None = None, **style: An
     """
     from matplotlib import pyplot as plt
 
-    from ulastudy.plotting.canvas import Canvas, theme
+    from ulastudy.plotting.canvas import Canvas
+    from ulastudy.plotting.theme import theme
 
     settings = checked(Figures, **style)
     if isinstance(result, str | Path):

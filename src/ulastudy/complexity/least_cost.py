@@ -7,7 +7,7 @@ Arrays have a leading axis of draws: draw 0 is the sample, and the rest are its 
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
@@ -27,10 +27,31 @@ _WIDEST_M_GAP = 1.25  # the factor that an unsampled m next to the optimum could
 _WIDEST_SIZE_GAP = 4.5  # log-log interpolation across it errs by about 3% in size
 
 
+class NeededSizes(NamedTuple):
+    """The n or N that reaches ε, by draw and by burn-in. It is infinite where none does."""
+
+    knots: Array  # the burn-ins that were run, up to the first on the plateau
+    burn_ins: Array  # those, and more between them
+    alone: Array  # at this burn-in
+    envelope: Array  # at this burn-in and every larger one
+
+
 def least_cost(
     quantiles: Array, burn_ins: Array, sizes: Array, epsilon: float, plateau: int, cost: Cost
 ) -> Optimum:
     """From error quantiles of shape (draw, m, size); m ≥ `plateau` counts as stationary."""
+    knots, fine, _, envelope = needed_sizes(quantiles, burn_ins, sizes, epsilon, plateau)
+    costs = cost(fine, envelope)
+    off_grid = (envelope[:, -1] <= sizes[0]) & (sizes[0] > 1)
+    least = np.where(off_grid, 0, costs.min(axis=1))
+    status = _support(knots, sizes, fine, envelope[0], least, cost)
+    best = costs[0].argmin()
+    return Optimum(status, least, fine[best], envelope[0, best])
+
+
+def needed_sizes(
+    quantiles: Array, burn_ins: Array, sizes: Array, epsilon: float, plateau: int
+) -> NeededSizes:
     knots, surface = _pool_plateau(np.log(quantiles), burn_ins, plateau)
     fine = _subdivide(knots)
     if len(knots) > 1:
@@ -38,12 +59,7 @@ def least_cost(
     required = _required_size(surface - np.log(epsilon), np.log(sizes))
     required = _smooth(required, fine, plateau // _SMOOTHING)
     envelope = np.ceil(np.exp(_envelope(required)) - 1e-6)  # rounding must not lift a whole number
-    costs = cost(fine, envelope)
-    off_grid = (envelope[:, -1] <= sizes[0]) & (sizes[0] > 1)
-    least = np.where(off_grid, 0, costs.min(axis=1))
-    status = _support(knots, sizes, fine, envelope[0], least, cost)
-    best = costs[0].argmin()
-    return Optimum(status, least, fine[best], envelope[0, best])
+    return NeededSizes(knots, fine, np.exp(required), envelope)
 
 
 def _pool_plateau(surface: Array, burn_ins: Array, plateau: int) -> tuple[Array, Array]:

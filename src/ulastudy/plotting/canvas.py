@@ -1,68 +1,41 @@
-"""The theme, and the few drawing habits that every figure shares."""
+"""A study's datasets as a figure sees them, and the drawing habits that all figures share."""
 
 import math
-import re
-import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import seaborn as sns
 import xarray as xr
-from matplotlib import ticker
+from matplotlib import rcParams
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ulastudy.common.arrays import Array
 from ulastudy.common.status import Status
 from ulastudy.datasets.tidy import table_of
 from ulastudy.plotting.style import Figures
+from ulastudy.plotting.theme import MARKERS, Look, target_looks
+from ulastudy.plotting.ticks import log_ticks
+from ulastudy.plotting.words import ems, wrap
 
 GREY = "0.35"
-BOUND: dict[str, Any] = {"linestyle": "--", "marker": "", "linewidth": 0.9}
-GREY_BOUND: dict[str, Any] = {"color": GREY, **BOUND}
-_MARKERS = "osD^vP<X>p"
-_PANEL_WIDTH = 0.24  # the least, in inches per point of font size
+BOUND: Look = {"linestyle": "--", "marker": "", "linewidth": 0.9}
+GREY_BOUND: Look = {"color": GREY, **BOUND}
+# In ems, that is in units of the font size.
+_PANEL_WIDTH, _LABELLED_PANEL_WIDTH = 17, 28  # the least, without and with labels in the margin
+_PANEL_HEIGHTS = 14, 26  # the least and the most
+_AXIS_WIDTH = 5  # of the y axis's ticks and label
+_HANDLE_WIDTH = 5  # of a legend's sample line, with the space around it
+_LONGEST_NAME = 16  # letters that fit beside a curve
+_CONCLUSION_SIZE = 1.15  # relative to other text
 
 
 class Plate(NamedTuple):
     figure: Figure
     data: pd.DataFrame
     caption: str
-
-
-def theme(font_size: float) -> dict[str, Any]:
-    sized = ["font.size", "axes.labelsize", "axes.titlesize", "xtick.labelsize", "ytick.labelsize"]
-    return {
-        **sns.axes_style("ticks"),
-        **sns.plotting_context("paper"),
-        **dict.fromkeys([*sized, "legend.fontsize", "legend.title_fontsize"], font_size),
-        "font.family": "STIXGeneral",
-        "mathtext.fontset": "stix",
-        **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.7),
-        **dict.fromkeys(["xtick.minor.width", "ytick.minor.width"], 0.5),
-        **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 3),
-        **dict.fromkeys(["xtick.minor.size", "ytick.minor.size"], 1.5),
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.titlelocation": "left",
-        "lines.markersize": 0.45 * font_size,
-        "legend.frameon": False,
-        "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-        "savefig.dpi": 160,
-    }
-
-
-def looks(names: Sequence[Any]) -> dict[Any, dict[str, Any]]:
-    """A colour-blind-safe colour and a marker for each name."""
-    colours = sns.color_palette("colorblind", max(1, len(names)))
-    return {
-        name: {"color": colours[k], "marker": _MARKERS[(k + k // 10) % 10]}
-        for k, name in enumerate(names)
-    }
 
 
 class Canvas:
@@ -77,7 +50,9 @@ class Canvas:
     ) -> None:
         self._new_figure = new_figure
         self.datasets, self.style, self.targets = datasets, style, targets
-        self.look = looks(list(targets))
+        self.look = target_looks(list(targets))
+        self._em = style.font_size / 72  # in inches
+        self._width = style.width / self._em
 
     def table(self, dataset: str, having: str) -> pd.DataFrame:
         """The points that have a finite value, for the targets shown."""
@@ -86,26 +61,47 @@ class Canvas:
             table = table[table["target"].isin(self.style.targets)]
         return table[np.isfinite(table[having].astype(float))] if having in table else table
 
-    def label(self, target: str) -> str:
-        note = "" if self.targets[target]["start"] == "mode" else " (start outside Prop. 3)"
-        return textwrap.fill(target + note, int(110 * self.style.width / self.style.font_size))
+    def name(self, target: str) -> str:
+        """A long name gives way to a number, which `long_names` explains in the legend."""
+        if len(target) > _LONGEST_NAME:
+            return f"target {list(self.targets).index(target) + 1}"
+        return _as_text(target)
+
+    def long_names(self, targets: Iterable[str]) -> dict[str, Look]:
+        return {
+            f"{self.name(target)}: {_as_text(target)}": self.look[target]
+            for target in targets
+            if len(target) > _LONGEST_NAME
+        }
+
+    def target_entries(self, table: pd.DataFrame) -> dict[str, Look]:
+        return {_as_text(target): self.look[target] for target in table["target"].unique()}
 
     def censored(self, dataset: str) -> str:
         """A sentence for captions."""
-        table = table_of(self.datasets[dataset], "status")
-        statuses = table["status"][table["target"].isin(self.style.targets or list(self.targets))]
+        statuses = self._statuses(dataset)
         return f"Censored, and not drawn: {(statuses != Status.OK).sum()} of {len(statuses)} cells."
 
+    def all_censored(self, dataset: str) -> Plate:
+        counts = self._statuses(dataset).value_counts()
+        if counts.empty:
+            return self.nothing("No target of this experiment is shown.")
+        reasons = (f"{count} of {counts.sum()}: {status}." for status, count in counts.items())
+        return self.nothing("\n".join(["Every cell is censored.", *reasons]))
+
+    def _statuses(self, dataset: str) -> pd.Series:
+        table = table_of(self.datasets[dataset], "status")
+        return table["status"][table["target"].isin(self.style.targets or list(self.targets))]
+
     def panels(
-        self, count: int, columns: int = 3, aspect: float = 0.9
+        self, count: int, columns: int = 3, aspect: float = 0.9, labelled: bool = False
     ) -> tuple[Figure, list[Axes]]:
-        """As many side by side as stay legible at this width and font size."""
-        width, font_size = self.style.width, self.style.font_size
-        count = max(1, count)
-        columns = min(columns, count, max(1, int(width / (_PANEL_WIDTH * font_size))))
-        rows = math.ceil(count / columns)
-        height = np.clip(aspect * width / columns, 0.2 * font_size, 0.33 * font_size)
-        size = width, rows * height + 0.05 * font_size
+        """As many side by side as stay legible, with room for `write_labels` if `labelled`."""
+        count, least = max(1, count), _LABELLED_PANEL_WIDTH if labelled else _PANEL_WIDTH
+        rows = math.ceil(count / min(columns, max(1, int(self._width / least))))
+        columns = math.ceil(count / rows)  # four panels make a square
+        height = np.clip(aspect * self._width / columns, *_PANEL_HEIGHTS)
+        size = self.style.width, rows * height * self._em
         figure = self._new_figure(figsize=size, layout="constrained")
         return figure, [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
 
@@ -113,16 +109,24 @@ class Canvas:
         """Below the panels, in as many columns as fit."""
         if not entries:
             return
-        ems = [0.45 * len(re.sub(r"\\[a-z]+|[${}]", "", text)) + 5 for text in entries]
-        room = self.style.width * 72 / self.style.font_size
-        columns = len(ems) if sum(ems) < room else max(1, int(room / max(ems)))
+        texts = [wrap(text, self._width - 2 * _HANDLE_WIDTH) for text in entries]
+        widths = [max(map(ems, text.split("\n"))) + _HANDLE_WIDTH for text in texts]
+        fitting = max(1, int(self._width / max(widths)))
+        columns = len(texts) if sum(widths) < self._width else fitting
         handles = [Line2D([], [], **look) for look in entries.values()]
-        figure.legend(handles, list(entries), loc="outside lower center", ncols=columns)
-        extra = (math.ceil(len(entries) / columns) - 1) * 1.6 * self.style.font_size / 72
-        figure.set_figheight(figure.get_figheight() + extra)
+        figure.legend(handles, texts, loc="outside lower center", ncols=columns)
+        lines = math.ceil(sum(text.count("\n") + 1 for text in texts) / columns)
+        self._grow(figure, 1.6 * lines + 1)
 
-    def target_entries(self, table: pd.DataFrame) -> dict[str, Mapping[str, Any]]:
-        return {self.label(name): self.look[name] for name in table["target"].unique()}
+    def conclude(self, figure: Figure, sentence: str) -> None:
+        """Above the panels, what they show. It must follow from the data that is drawn."""
+        text = wrap(sentence, self._width / _CONCLUSION_SIZE - 1)
+        size = _CONCLUSION_SIZE * self.style.font_size
+        figure.suptitle(text, x=0.5 / self._width, ha="left", fontsize=size)
+        self._grow(figure, 1.4 * (text.count("\n") + 1) + 0.5)
+
+    def _grow(self, figure: Figure, height: float) -> None:
+        figure.set_figheight(figure.get_figheight() + height * self._em)
 
     def curves(self, axes: Axes, table: pd.DataFrame, x: str, y: str) -> None:
         """One for each target, in its own look."""
@@ -132,64 +136,69 @@ class Canvas:
     def nothing(self, reason: str) -> Plate:
         figure, (axes,) = self.panels(1, aspect=0.2)
         say(axes, reason)
+        reason = reason.replace("\n", " ")
         return Plate(figure, pd.DataFrame({"note": [reason]}), f"Nothing to draw. {reason}")
 
 
+def _as_text(name: str) -> str:
+    """Matplotlib would take what lies between two dollar signs for a formula."""
+    return name.replace("$", r"\$")
+
+
+def grid_of(axes: Axes) -> tuple[int, int]:
+    """The rows and columns of panels in this panel's figure."""
+    grid = axes.get_gridspec()
+    assert grid is not None
+    return grid.get_geometry()
+
+
+def panel_ems(axes: Axes) -> float:
+    """The width of a panel with its margins, in units of the font size."""
+    points = 72 * axes.figure.bbox.width / axes.figure.dpi
+    return float(points / rcParams["font.size"] / grid_of(axes)[1])
+
+
 def heading(target: str, details: str) -> str:
-    """A panel's title, with a long name on lines of its own."""
-    return f"{target}: {details}" if len(target) < 13 else f"{textwrap.fill(target, 26)}\n{details}"
+    """The title of a panel that shows one target."""
+    return f"{_as_text(target)}: {details}"
 
 
 def say(axes: Axes, text: str) -> None:
-    axes.text(0.5, 0.5, textwrap.fill(text, 45), ha="center", va="center", transform=axes.transAxes)
+    text = wrap(text, panel_ems(axes) - _AXIS_WIDTH)
+    axes.text(0.5, 0.5, text, ha="center", va="center", transform=axes.transAxes)
     axes.set_axis_off()
 
 
-def curve(axes: Axes, table: pd.DataFrame, x: str, y: str, **look: Any) -> None:
-    """A line with its interval band, or an error bar if there is only one point."""
+def curve(axes: Axes, table: pd.DataFrame, x: str, y: str, bars: bool = False, **look: Any) -> None:
+    """A line with its interval: a band, or error bars if asked or if there is only one point."""
     table = table.dropna(subset=[x, y]).sort_values(x)
     if table.empty:
         return
     if len(table) == 1 and not look.get("marker"):
         look["marker"] = "_"
     edge = {"markeredgecolor": look["color"], "markeredgewidth": 0.6}
-    sns.lineplot(table, x=x, y=y, estimator=None, ax=axes, **edge, **look)
+    sns.lineplot(table, x=x, y=y, estimator=None, ax=axes, **edge | look)
     if f"{y}_low" in table:
-        band = table[x], table[f"{y}_low"], table[f"{y}_high"]
-        if len(table) == 1:
-            axes.vlines(*band, color=look["color"], linewidth=0.8)
-        axes.fill_between(*band, color=look["color"], alpha=0.2, linewidth=0)
+        interval = table[x], table[f"{y}_low"], table[f"{y}_high"]
+        if bars or len(table) == 1:
+            axes.vlines(*interval, color=look["color"], linewidth=0.8)
+        else:
+            axes.fill_between(*interval, color=look["color"], alpha=0.2, linewidth=0)
 
 
 def finish(axes: Axes, title: str, x: str, y: str, log: str = "") -> None:
     """Labels, and logarithmic scales on the axes named in `log`."""
-    axes.set(title=title, xlabel=x, ylabel=y)
+    axes.set(title=wrap(title, panel_ems(axes) - _AXIS_WIDTH), xlabel=x, ylabel=y)
     if not axes.has_data():
         say(axes, "no result in this study")
         return
     for name in log:
         axes.set(**{f"{name}scale": "log"})
         axes.autoscale_view()
-        marked = [line.get_xdata() for line in axes.lines if line.get_marker() in {*_MARKERS}]
-        values: Any = np.unique(np.concatenate([[], *marked])) if name == "x" else []
-        _log_ticks(axes.xaxis if name == "x" else axes.yaxis, np.asarray(values))
-
-
-def _log_ticks(axis: Axis, values: Array) -> None:
-    """At the grid's own values if they are few, and otherwise dense enough to read."""
-    low, high = sorted(axis.get_view_interval())
-    axis.set_minor_formatter(ticker.NullFormatter())
-    spaced = np.all(np.diff(np.log(values)) > math.log(high / low) / 8)
-    if len(values) and spaced and values[-1] < 1e4:
-        axis.set_ticks(values, [f"{value:.4g}" for value in values])
-        axis.set_minor_locator(ticker.NullLocator())
-    elif high < 4 * low:
-        axis.set_major_locator(ticker.MaxNLocator(4))
-        axis.set_major_formatter(ticker.FormatStrFormatter("%.3g"))
-        axis.set_minor_locator(ticker.NullLocator())
-    elif high < 200 * low and low > 1e-3 and high < 1e4:
-        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5), numticks=10))
-        axis.set_major_formatter(ticker.FormatStrFormatter("%g"))
+        marked = any(line.get_marker() in {*MARKERS} for line in axes.lines)
+        curves = [line.get_xdata() for line in axes.lines if line.get_transform() == axes.transData]
+        values: Any = np.unique(np.concatenate([[], *curves])) if name == "x" and marked else []
+        log_ticks(axes.xaxis if name == "x" else axes.yaxis, np.asarray(values))
 
 
 def nearest(table: pd.DataFrame, column: str, wanted: float | None) -> pd.DataFrame:

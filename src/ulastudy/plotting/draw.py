@@ -1,5 +1,6 @@
 """Drawing an experiment's figures into a folder."""
 
+import io
 import json
 import os
 from collections.abc import Iterable
@@ -9,6 +10,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
+
+from PIL import Image
 
 from ulastudy.common.storage import replacing, write_text
 from ulastudy.datasets.netcdf import read_datasets, write_csv
@@ -25,7 +28,8 @@ def draw_figures(
     datasets = read_datasets(files)
     targets = json.loads(next(iter(datasets.values())).attrs["study"])["targets"]
     matplotlib = _matplotlib_as_shipped()
-    from ulastudy.plotting.canvas import Canvas, theme
+    from ulastudy.plotting.canvas import Canvas
+    from ulastudy.plotting.theme import theme
 
     matplotlib.rcdefaults()  # in case something imported it earlier
     canvas = Canvas(datasets, style, targets)
@@ -48,9 +52,13 @@ def _matplotlib_as_shipped() -> ModuleType:
 
 
 def _save(plate: "Plate", stem: Path) -> None:
-    for suffix, metadata in (".png", {}), (".pdf", {"CreationDate": None}):
-        with replacing(stem.with_suffix(suffix)) as temporary:
-            plate.figure.savefig(temporary, metadata=metadata)
-        plate.figure.set_layout_engine("none")  # it is laid out now, which is most of the cost
+    picture = io.BytesIO()
+    plate.figure.savefig(picture, format="png", pil_kwargs={"compress_level": 0})
+    with replacing(stem.with_suffix(".png")) as temporary, Image.open(picture) as image:
+        # A palette makes the file a third of the size, and the eye sees no difference.
+        image.convert("RGB").quantize().save(temporary, dpi=image.info["dpi"])
+    plate.figure.set_layout_engine("none")  # it is laid out now, which is most of the cost
+    with replacing(stem.with_suffix(".pdf")) as temporary:
+        plate.figure.savefig(temporary, metadata={"CreationDate": None})
     write_csv(stem.with_suffix(".csv"), plate.data)
     write_text(stem.with_suffix(".txt"), plate.caption + "\n")

@@ -1,44 +1,63 @@
-"""Simulated results are filled points, and the limit law is a line through hollow ones."""
+"""Simulated results are filled points with error bars, and the limit law is a line in a band."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from ulastudy.datasets.routes import with_routes
-from ulastudy.plotting.canvas import GREY, curve, values_of
+from ulastudy.plotting.canvas import GREY, Canvas, curve, values_of
+from ulastudy.plotting.labels import Label, at_end
+from ulastudy.plotting.theme import Look
+from ulastudy.plotting.words import joined
 
-_SIMULATED: dict[str, Any] = {"linestyle": ":", "linewidth": 0.8}
-_BY_LAW: dict[str, Any] = {"markerfacecolor": "white"}
+_SIMULATED: Look = {"linestyle": ":", "linewidth": 0.7, "zorder": 3}
+LONE_LAW: Look = {"markerfacecolor": "white", "linestyle": ""}  # one point makes no line
 
 
 def route_curves(axes: Axes, table: pd.DataFrame, x: str, y: str, **look: Any) -> None:
     """The law is drawn at simulated points too, if the table has it there as `<y>_limit`."""
     table = with_routes(table)
     if f"{y}_limit" in table:
-        curve(axes, table, x, f"{y}_limit", **look | _BY_LAW)
+        by_law, name = table.dropna(subset=f"{y}_limit"), f"{y}_limit"
     else:
-        curve(axes, table[table["route"] == "limit"], x, y, **look | _BY_LAW)
-    curve(axes, table[table["route"] == "simulation"], x, y, **_SIMULATED | look)
+        by_law, name = table[table["route"] == "limit"].dropna(subset=y), y
+    curve(axes, by_law, x, name, **look | (LONE_LAW if len(by_law) == 1 else {"marker": ""}))
+    curve(axes, table[table["route"] == "simulation"], x, y, bars=True, **_SIMULATED | look)
 
 
-def route_entries(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
+def target_curves(
+    canvas: Canvas, axes: Axes, table: pd.DataFrame, x: str, y: str, notes: Mapping[str, str]
+) -> list[Label]:
+    """Draw each target's curve. Returns the labels, in which its note follows its name."""
+    labels = []
+    for target, rows in table.groupby("target", sort=False):
+        look = canvas.look[target]
+        route_curves(axes, rows, x, y, **look)
+        labels += at_end(rows, x, y, joined(canvas.name(target), notes[target]), look["color"])
+    return labels
+
+
+def route_entries(table: pd.DataFrame) -> dict[str, Look]:
     """For a legend, the routes that the table holds."""
-    table, point = with_routes(table), {"color": GREY, "marker": "o"}
-    entries = {}
+    table, entries = with_routes(table), {}
     if (table["route"] == "simulation").any():
-        entries["simulated"] = point | _SIMULATED
-    if (table["route"] == "limit").any() or table.filter(like="_limit").select_dtypes(
-        float
-    ).notna().any(axis=None):
-        entries["limit law"] = point | _BY_LAW
+        entries["simulated"] = {"color": GREY, "marker": "o"} | _SIMULATED
+    beside = table.filter(like="_limit").select_dtypes(float).notna().any(axis=1)
+    by_law = table[(table["route"] == "limit") | beside]
+    counts = by_law["target"].value_counts()
+    if (counts > 1).any():
+        entries["limit law"] = {"color": GREY}
+    if (counts == 1).any():
+        entries["limit law, one cell"] = {"color": GREY, "marker": "o"} | LONE_LAW
     return entries
 
 
 def intervals_sentence(table: pd.DataFrame) -> str:
-    sources = []
-    if "simulated" in (entries := route_entries(table)):
+    sources, entries = [], route_entries(table)
+    if "simulated" in entries:
         sources.append(f"from resampling {values_of(table['replicates'])} simulated replicates")
-    if "limit law" in entries:
+    if entries.keys() - {"simulated"}:
         sources.append("for the limit law from its ingredients and its own error")
-    return f"Bands are 95% intervals, {', and '.join(sources)}."
+    return f"Bars and bands are 95% intervals, {', and '.join(sources)}."

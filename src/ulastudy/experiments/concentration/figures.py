@@ -5,13 +5,19 @@ import seaborn as sns
 
 from ulastudy.experiments.covariance.kept_moments import NO_MOMENTS
 from ulastudy.plotting.canvas import GREY_BOUND, Canvas, Plate, curve, finish, values_of
+from ulastudy.plotting.words import between
 
 _FLUCTUATION = r"$\alpha\,\|{0}\Sigma-\mathrm{{E}}{0}\Sigma\|$"
 _PANELS = [
-    ("ula", "fluctuation", "(a) Theorem 1", _FLUCTUATION.format(r"\hat")),
-    ("ep", "fluctuation", "(b) Proposition 15", _FLUCTUATION.format(r"\tilde")),
-    ("ula", "mean_term", "(c) Proposition 13", r"$\alpha\,\times$ mean term"),
-    ("ula", "second_moment", "(d) Proposition 14", r"$\alpha\,\times$ second-moment term"),
+    ("ula", "fluctuation", "(a) Theorem 1: one chain", _FLUCTUATION.format(r"\hat")),
+    ("ep", "fluctuation", "(b) Proposition 15: parallel chains", _FLUCTUATION.format(r"\tilde")),
+    ("ula", "mean_term", "(c) Proposition 13: one chain", r"$\alpha\,\times$ mean term"),
+    (
+        "ula",
+        "second_moment",
+        "(d) Proposition 14: one chain",
+        r"$\alpha\,\times$ second-moment term",
+    ),
 ]
 
 
@@ -44,7 +50,9 @@ def concentration(canvas: Canvas) -> Plate:
         finish(axes, title, load, label, log="xy")
     lines = canvas.target_entries(table)
     points = {name: {**look, "linestyle": ""} for name, look in lines.items()}
-    canvas.legend(figure, points | {"bound, for each $d$": GREY_BOUND})
+    canvas.legend(figure, points | {"bound, one line for each $d$": GREY_BOUND})
+    data = pd.concat(drawn)
+    canvas.conclude(figure, _conclusion(data))
     caption = (
         "Fluctuations for runs of at least d independent draws, if there are any. "
         f"The {values_of(1 - table['delta'])} quantile of each fluctuation, at the "
@@ -53,4 +61,13 @@ def concentration(canvas: Canvas) -> Plate:
         "d/N; the vertical distance to the dashed bound is its constant. Theorem 1 is drawn as "
         f"proved. Bars are 95% intervals over {values_of(table['replicates'])} replicates."
     )
-    return Plate(figure, pd.concat(drawn), caption)
+    return Plate(figure, data, caption)
+
+
+def _conclusion(data: pd.DataFrame) -> str:
+    slack = (data["scaled_bound"] / data["scaled"]).dropna()
+    text = "Paper A's bounds apply at none of these points."
+    if len(slack):
+        text = f"Paper A's bounds are {between(slack)} times the measured fluctuations."
+    cells = rf"$d$ = {between(data['d'], 8)} and $\eta$ = {between(data['eta'])}"
+    return f"{text} Every panel pools all cells, with {cells}."

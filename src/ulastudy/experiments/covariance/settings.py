@@ -192,7 +192,7 @@ class Covariance(Protocol):
 
     datasets = "errors", "complexity", "fits"
     tables: ClassVar = {"errors": "error", "complexity": "status", "fits": "cells"}
-    figures = "gap", "complexity", "error_budget", "error_planes"
+    figures = "gap", "complexity", "protocol", "error_budget", "error_planes"
     cell_axes = "d", "eta", "epsilon"
 
     @property

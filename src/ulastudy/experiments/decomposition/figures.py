@@ -2,6 +2,8 @@
 
 from itertools import product
 
+import pandas as pd
+
 from ulastudy.complexity.cell import ESTIMATORS, SIZE_NAME
 from ulastudy.experiments.covariance.kept_moments import NO_MOMENTS
 from ulastudy.plotting.canvas import (
@@ -12,10 +14,11 @@ from ulastudy.plotting.canvas import (
     curve,
     finish,
     heading,
-    looks,
     nearest,
     values_of,
 )
+from ulastudy.plotting.theme import other_looks
+from ulastudy.plotting.words import between, place
 
 _TERMS = {
     "discretisation": "discretisation bias",
@@ -32,7 +35,7 @@ def decomposition(canvas: Canvas) -> Plate:
     has_epsilon = "epsilon" in table and table["epsilon"].notna().all()
     if has_epsilon:  # cells with different ε may share the η, and a curve shows one cell
         table = nearest(table, "epsilon", canvas.style.epsilon)
-    look = looks(list(_TERMS))
+    look = other_looks(list(_TERMS))
     floor = {"color": GREY, "linestyle": ":", "marker": ""}
     views = list(product(table["target"].unique(), ESTIMATORS))
     figure, panels = canvas.panels(len(views), columns=2, aspect=0.55)
@@ -44,14 +47,12 @@ def decomposition(canvas: Canvas) -> Plate:
             curve(axes, visible, "draws", term, **look[term])
             curve(axes, rows, "draws", f"{term}_bound", color=look[term]["color"], **BOUND)
         curve(axes, rows, "draws", "noise_floor", **floor)
-        place = rf"$d$ = {values_of(rows['d'])}, $\eta$ = {rows['eta'].max():.3g}"
-        place += f", $m$ = {values_of(rows['m'])}"
-        if has_epsilon:
-            place += rf", $\varepsilon$ = {values_of(rows['epsilon'])}"
+        where = place(rows.filter(["d", "epsilon", "eta", "m"]).max().to_dict())
         size = f"${SIZE_NAME[estimator]}$ ({ESTIMATORS[estimator]})"
-        finish(axes, heading(target, place), size, "operator norm", log="xy")
+        finish(axes, heading(target, where), size, "operator norm", log="xy")
     entries = {label: look[term] for term, label in _TERMS.items()}
-    canvas.legend(figure, entries | {"bound": {"color": GREY, **BOUND}, "noise floor": floor})
+    canvas.legend(figure, entries | {"its bound": {"color": GREY, **BOUND}, "noise floor": floor})
+    canvas.conclude(figure, _conclusion(table))
     caption = (
         "Decomposition (4) against the sample size. Where the burn-in m is short enough to leave "
         "a non-stationarity bias, one chain's falls like 1/(ηn), while that of parallel chains "
@@ -62,3 +63,13 @@ def decomposition(canvas: Canvas) -> Plate:
         "hold."
     )
     return Plate(figure, table, caption)
+
+
+def _conclusion(table: pd.DataFrame) -> str:
+    last = table.sort_values("draws").groupby(["target", "estimator"]).tail(1)
+    biases = (
+        f"{between(last.loc[last['estimator'] == name, 'start_up'])} for {title}"
+        for name, title in ESTIMATORS.items()
+        if (last["estimator"] == name).any()
+    )
+    return f"At the largest sample, the non-stationarity bias is {', and '.join(biases)}."

@@ -1,36 +1,63 @@
 """Total gradients against sequential steps."""
 
-from ulastudy.plotting.canvas import Canvas, Plate, finish, values_of
-from ulastudy.plotting.routes import intervals_sentence, route_curves, route_entries
+import pandas as pd
+
+from ulastudy.plotting.canvas import GREY, Canvas, Plate, finish, values_of
+from ulastudy.plotting.labels import write_labels
+from ulastudy.plotting.routes import intervals_sentence, route_curves, route_entries, target_curves
+from ulastudy.plotting.theme import Look
+from ulastudy.plotting.words import between, joined, place, places
+
+_RING: Look = {"color": GREY, "linestyle": "", "markerfacecolor": "none", "markeredgewidth": 0.6}
+_ENDS = {
+    "ep": ("parallel chains ($n=1$)", _RING | {"marker": "o", "markersize": 9}),
+    "ula": ("one chain ($K=1$)", _RING | {"marker": "s", "markersize": 8}),
+}
+_STEPS = "sequential steps, $m+n$"
+_WIDE_RANGE = 10  # the factor between costs from which their axis is logarithmic
 
 
 def frontier(canvas: Canvas) -> Plate:
     table, notes = canvas.table("frontier", "cost"), canvas.datasets["frontier"].attrs
     if table.empty:
-        return canvas.nothing("Every scheme is censored: see `status` in frontier.nc.")
-    figure, (axes,) = canvas.panels(1, aspect=0.45)
-    for k, (target, rows) in enumerate(table.groupby("target", sort=False)):
-        route_curves(axes, rows, "sequential_steps", "cost", **canvas.look[target])
-        for row in rows.itertuples() if k == 0 else ():
-            text = {"ula": "one chain", "ep": "EP-ULA"}.get(row.scheme, f"$K$ = {row.chains:.0f}")
-            axes.annotate(
-                text,
-                (row.sequential_steps, row.cost_low),
-                (0, -3),
-                textcoords="offset points",
-                ha="right" if row.scheme == "ep" else "center",
-                va="top",
-            )
-    title = rf"$d$ = {values_of(table['d'])}, $\varepsilon$ = {notes['epsilon']:g}"
-    finish(axes, title, "sequential steps, $m+n$", "total gradients, $K(m+n)$", log="x")
-    axes.set_ylim(bottom=0)
-    axes.margins(x=0.08)
-    canvas.legend(figure, canvas.target_entries(table) | route_entries(table))
+        return canvas.all_censored("frontier")
+    shared, own = places(table, ["d"])
+    figure, (by_cost, by_chains) = canvas.panels(2, aspect=0.72, labelled=True)
+    labels = target_curves(canvas, by_cost, table, "sequential_steps", "cost", own)
+    for target, rows in table.groupby("target", sort=False):
+        route_curves(by_chains, rows, "sequential_steps", "chains", **canvas.look[target])
+    for axes, name in (by_cost, "cost"), (by_chains, "chains"):
+        for scheme, (_, look) in _ENDS.items():
+            ends = table[table["scheme"] == scheme]
+            axes.plot(ends["sequential_steps"], ends[name], **look)
+        axes.margins(0.08)
+
+    steps = rf"$\eta$ = {between(table['eta'])}"
+    title = f"(a) The cost, at {joined(shared, place({'epsilon': notes['epsilon']}), steps)}"
+    wide = table["cost"].max() > _WIDE_RANGE * table["cost"].min()
+    finish(by_cost, title, _STEPS, "total gradients, $K(m+n)$", log="xy" if wide else "x")
+    if not wide:
+        by_cost.set_ylim(bottom=0)
+        by_cost.yaxis.set_major_formatter("{x:,.0f}")
+    finish(by_chains, "(b) The chains behind each point", _STEPS, "chains $K$", log="xy")
+    write_labels(by_cost, labels)
+    canvas.legend(figure, route_entries(table) | dict(_ENDS.values()) | canvas.long_names(own))
+    canvas.conclude(figure, _conclusion(table))
     caption = (
         "The price of wall-clock time. K chains each discard m steps and keep n draws, which are "
         "pooled; each point is the cheapest (m, n) that reaches ε for its K. One chain (K = 1) "
-        f"and EP-ULA (n = 1) are the ends. η = {values_of(table['eta'])}. "
-        f"{intervals_sentence(table)} "
-        f"{canvas.censored('frontier')}"
+        f"and parallel chains (n = 1) are the ends. η = {values_of(table['eta'])}. "
+        f"{intervals_sentence(table)} {canvas.censored('frontier')}"
     )
     return Plate(figure, table, caption)
+
+
+def _conclusion(table: pd.DataFrame) -> str:
+    by_target = table.sort_values("sequential_steps").groupby("target")[
+        ["sequential_steps", "cost"]
+    ]
+    ratios = by_target.first() / by_target.last()
+    return (
+        f"The quickest scheme takes {between(1 / ratios['sequential_steps'])} times fewer steps "
+        f"than the slowest, for {between(ratios['cost'])} times its gradients."
+    )

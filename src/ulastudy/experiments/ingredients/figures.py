@@ -1,6 +1,9 @@
 """How close each of Paper A's ingredients comes to its bound."""
 
+import pandas as pd
+
 from ulastudy.plotting.canvas import GREY_BOUND, Canvas, Plate, finish, nearest, values_of
+from ulastudy.plotting.words import between, joined, places
 
 _PANELS = {
     "joint_constant": "(a) Prop. 4: joint LSI constant",
@@ -10,6 +13,7 @@ _PANELS = {
     "iterate_distance": r"(e) Prop. 9(2): $W_2(X_i,\pi_\eta)$",
     "lemma10a": "(f) Lemma 10(a): second moments",
 }
+_SYMBOLS = {"d": "d", "eta_beta": r"\eta\beta"}
 
 
 def ingredients(canvas: Canvas) -> Plate:
@@ -26,9 +30,13 @@ def ingredients(canvas: Canvas) -> Plate:
             canvas.curves(axes, data, "time", name)
             axes.axhline(1, **GREY_BOUND)
         steps = "n" if name in {"joint_constant", "lemma7"} else "i"
-        finish(axes, title, rf"$\alpha\eta {steps}$", "exact / bound", log="x")
+        finish(axes, title, rf"time $\alpha\eta {steps}$", "exact / bound", log="x")
         axes.set_ylim(bottom=0)
-    canvas.legend(figure, canvas.target_entries(table) | {"bound": GREY_BOUND})
+    shared, own = places(table, list(_SYMBOLS), _SYMBOLS)
+    entries = zip(canvas.target_entries(table).items(), own.values(), strict=True)
+    named = {joined(name, where): look for (name, look), where in entries}
+    canvas.legend(figure, named | {"bound": GREY_BOUND})
+    canvas.conclude(figure, _conclusion(data[list(ratios)], shared))
     found = canvas.datasets["ingredients"]
     caption = (
         f"Exact quantities over their bounds, at d = {values_of(table['d'])}, ηβ = "
@@ -40,3 +48,11 @@ def ingredients(canvas: Canvas) -> Plate:
         f"{float(found['counterexample_printed_bound']):.4g}."
     )
     return Plate(figure, data, caption)
+
+
+def _conclusion(ratios: pd.DataFrame, where: str) -> str:
+    closest = ratios.max().dropna()
+    if closest.empty:
+        return "None of the bounds applies here."
+    text = f"At their closest, the exact quantities are {between(closest)} of their bounds"
+    return f"{text} ({where})." if where else f"{text}."

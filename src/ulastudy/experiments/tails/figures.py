@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from ulastudy.experiments.tails.tightness_figure import tightness
 from ulastudy.plotting.canvas import (
     BOUND,
     GREY,
@@ -13,13 +14,17 @@ from ulastudy.plotting.canvas import (
     curve,
     finish,
     heading,
-    looks,
     nearest,
     values_of,
 )
+from ulastudy.plotting.labels import at_end, write_labels
+from ulastudy.plotting.theme import other_looks
+from ulastudy.plotting.words import SYMBOLS, between, joined, place, places
 
-_NOTHING = "No cell has a result: see `status` in tails.nc."
-_LINES = ["-", "-.", ":", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)), (0, (1, 3))]
+__all__ = ["lyapunov", "radius", "survival", "tightness"]
+
+_SETTINGS = ["d", "eta", "sigma"]
+_AXES = {"t": "step", "d": "dimension", "eta": "step size", "sigma": "gradient noise"}
 
 
 def _with_stationary(canvas: Canvas, name: str) -> pd.DataFrame:
@@ -38,13 +43,22 @@ def _fix(canvas: Canvas, table: pd.DataFrame, free: str | None = None) -> pd.Dat
     return table
 
 
-def _eta(canvas: Canvas) -> str:
-    return r"$\eta$" if canvas.datasets["tails"].eta_unit == "1" else r"$\eta\beta$"
+def _symbols(canvas: Canvas) -> dict[str, str]:
+    """With `relative`, the axis `eta` holds ηβ."""
+    relative = canvas.datasets["tails"].eta_unit != "1"
+    return SYMBOLS | {"t": "t", "eta": r"\eta\beta" if relative else r"\eta"}
 
 
 def _title(canvas: Canvas, rows: pd.DataFrame) -> str:
     first = rows.iloc[0]
-    return heading(first["target"], f"$d$ = {first['d']}, {_eta(canvas)} = {first['eta']:g}")
+    return heading(first["target"], place(first[_SETTINGS].to_dict(), _symbols(canvas)))
+
+
+def _slack(table: pd.DataFrame, name: str, words: str) -> str:
+    slack = (table[f"{name}_bound"] / table[name]).dropna()
+    if slack.empty:
+        return "Paper B's bounds apply at none of these points."
+    return f"Here Paper B's bounds are {between(slack)} times the measured {words}."
 
 
 def _sampling(canvas: Canvas) -> str:
@@ -60,12 +74,12 @@ def _columns(table: pd.DataFrame, name: str, *axes: str) -> pd.DataFrame:
 def survival(canvas: Canvas) -> Plate:
     table = _with_stationary(canvas, "survival_radius")
     if table.empty:
-        return canvas.nothing(_NOTHING)
+        return canvas.all_censored("tails")
     table = _fix(canvas, table)
     finite = sorted(set(table["t"]) - {math.inf})
     steps = sorted({*finite[:1], *finite[len(finite) // 2 :][:1], table["t"].max()})
     table = table[table["t"].isin(steps)]
-    look = looks(steps)
+    look = other_looks(steps[::-1])
     figure, panels = canvas.panels(table["target"].nunique())
     for axes, (_, own) in zip(panels, table.groupby("target", sort=False), strict=True):
         for step, rows in own.groupby("t"):
@@ -74,11 +88,12 @@ def survival(canvas: Canvas) -> Plate:
             band = rows["level"], rows["survival_radius_low"], rows["survival_radius_high"]
             axes.fill_betweenx(*band, color=colour, alpha=0.2, linewidth=0)
             curve(axes, rows, "survival_radius_bound", "level", color=colour, **BOUND)
-        radius_label = f"$r$ ({own['tail'].iloc[0]})"
+        radius_label = f"radius $r$ ({own['tail'].iloc[0]} bound)"
         finish(axes, _title(canvas, own), radius_label, r"$\mathrm{P}(\|X_t-x^*\|>r)$", log="xy")
     names = {step: "stationary" if step == math.inf else f"$t$ = {step:g}" for step in steps}
     entries = {names[step]: {"color": look[step]["color"]} for step in steps}
-    canvas.legend(figure, entries | {"bound": GREY_BOUND})
+    canvas.legend(figure, entries | {"its bound": GREY_BOUND})
+    canvas.conclude(figure, _slack(table, "survival_radius", "radii"))
     caption = (
         "Survival function of the distance from the mode, along the trajectory and at "
         "stationarity. Dashed curves are the radii of Theorems 4.1 and 5.1, and at finite t those "
@@ -91,31 +106,36 @@ def survival(canvas: Canvas) -> Plate:
 def radius(canvas: Canvas) -> Plate:
     table = _with_stationary(canvas, "radius")
     if table.empty:
-        return canvas.nothing(_NOTHING)
+        return canvas.all_censored("tails")
     table = table[table["delta"] == table["delta"].min()]
     latest = table[table["t"] == table.groupby("target")["t"].transform("max")]
-    figure, panels = canvas.panels(4, columns=2, aspect=0.6)
-    labels = {"t": "$t$", "d": "$d$", "eta": _eta(canvas), "sigma": r"$\sigma$"}
-    drawn = []
-    for axes, letter, (axis, label) in zip(panels, "abcd", labels.items(), strict=True):
+    figure, panels = canvas.panels(len(_AXES), columns=2, aspect=0.65, labelled=True)
+    symbols, drawn = _symbols(canvas), []
+    for axes, letter, (axis, words) in zip(panels, "abcd", _AXES.items(), strict=True):
         shown = _fix(canvas, table[table["t"] < math.inf] if axis == "t" else latest, free=axis)
+        fixed = [name for name in _AXES if name != axis]
+        shared, own = places(shown, fixed, symbols)
+        labels = []
         for target, rows in shown.groupby("target", sort=False):
-            curve(axes, rows, axis, "radius", **canvas.look[target])
-            curve(axes, rows, axis, "radius_bound", color=canvas.look[target]["color"], **BOUND)
-        title = "At stationarity" if (shown["t"] == math.inf).all() else "At the last $t$"
-        if axis == "t":
-            title = "Along the trajectory"
-        finish(axes, f"({letter}) {title}", label, "radius", log="y" if axis == "sigma" else "xy")
+            name, look = canvas.name(target), canvas.look[target]
+            curve(axes, rows, axis, "radius", **look)
+            curve(axes, rows, axis, "radius_bound", color=look["color"], **BOUND)
+            labels += at_end(rows, axis, "radius", joined(name, own[target]), look["color"])
+            labels += at_end(rows, axis, "radius_bound", f"{name}, bound", look["color"])
+        log = "y" if axis == "sigma" else "xy"
+        finish(axes, f"({letter}) {shared}", f"{words} ${symbols[axis]}$", "radius", log)
+        write_labels(axes, labels)
         drawn.append(_columns(shown, "radius", "delta").assign(panel=letter))
-    canvas.legend(figure, canvas.target_entries(table) | {"bound": GREY_BOUND})
-    base = _fix(canvas, latest)
+    data = pd.concat(drawn)
+    canvas.legend(figure, canvas.long_names(data["target"].unique()))
+    share = between(table["delta"])
+    canvas.conclude(figure, _slack(data, "radius", f"radii that a share {share} of chains exceed"))
     caption = (
         f"The radius that a fraction δ = {values_of(table['delta'])} of the chains exceed, beside "
-        "Paper B's bounds, which are missing where their hypotheses fail. Each panel varies one "
-        f"setting from d = {values_of(base['d'])}, eta = {values_of(base['eta'])} and gradient "
-        f"noise σ = {values_of(base['sigma'])}. {_sampling(canvas)}"
+        "Paper B's bounds, which are dashed, and missing where their hypotheses fail. Each panel "
+        f"varies one setting, and t = ∞ stands for stationarity. {_sampling(canvas)}"
     )
-    return Plate(figure, pd.concat(drawn), caption)
+    return Plate(figure, data, caption)
 
 
 def lyapunov(canvas: Canvas) -> Plate:
@@ -131,9 +151,10 @@ def lyapunov(canvas: Canvas) -> Plate:
         curve(axes, rows, "t", "lyapunov_bound", **GREY_BOUND)
         curve(axes, rows, "t", "lyapunov_recursion_bound", **recursion)
         label = rf"$\log\,\mathrm{{E}}\,\Phi(X_t)$, $\lambda$ = {rows['lambda_unit'].iloc[0]:.2g}"
-        finish(axes, _title(canvas, rows), "$t$", label, log="xy")
-    bounds = {"(4.2) or (5.3), at finite $t$": GREY_BOUND, "one step of (4.1)": recursion}
+        finish(axes, _title(canvas, rows), "step $t$", label, log="xy")
+    bounds = {"bound (4.2) or (5.3)": GREY_BOUND, "one step of bound (4.1)": recursion}
     canvas.legend(figure, canvas.target_entries(table) | bounds)
+    canvas.conclude(figure, _slack(table, "lyapunov", "logarithm of the Lyapunov function"))
     caption = (
         "Paper B's Lyapunov function along the trajectory. Dashed: bound (4.2) for strongly "
         "convex targets and (5.3) for Huber, in the finite-t forms of Section 6.1. Crosses: "
@@ -141,45 +162,3 @@ def lyapunov(canvas: Canvas) -> Plate:
         f"effective sample of 1000 chains or more are drawn. {_sampling(canvas)}"
     )
     return Plate(figure, _columns(table, "lyapunov", "lambda_unit"), caption)
-
-
-def tightness(canvas: Canvas) -> Plate:
-    """Examples 4.3 and 5.4."""
-    quadratic = canvas.table("tightness", "proxy_ratio")
-    tail = canvas.table("tightness", "tail_ratio").query("eta_sigma2 == 0")
-    rates = canvas.table("tightness", "decay_rate")
-    rates = rates.assign(
-        measured=rates["decay_rate"] / rates["slope"],
-        predicted=rates["decay_rate_predicted"] / rates["slope"],
-    )
-    colours = {step: look["color"] for step, look in looks(tail["eta_slope"].unique()).items()}
-    lines = dict(zip(tail["slope"].unique(), _LINES, strict=False))
-    figure, (proxy, ratio, decay) = canvas.panels(3)
-    dots = {"color": "black", "marker": "o", "linestyle": "", "markersize": 2}
-
-    curve(proxy, quadratic, "eta_curvature", "proxy_ratio_predicted", **GREY_BOUND)
-    curve(proxy, quadratic, "eta_curvature", "proxy_ratio", **dots)
-    finish(proxy, "(a) Example 4.3", r"$\eta m$", "variance proxy / variance")
-    for (slope, step), rows in tail.groupby(["slope", "eta_slope"]):
-        curve(ratio, rows, "distance", "tail_ratio", color=colours[step], linestyle=lines[slope])
-    finish(ratio, "(b) Example 5.4: tail ratio", r"$\beta r$", r"$\pi_\eta(|x|>r)\,/\,\pi(|x|>r)$")
-    for noise, rows in rates.groupby("eta_sigma2"):
-        curve(decay, rows, "eta_slope", "predicted", **GREY_BOUND)
-        curve(decay, rows, "eta_slope", "measured", **dots)
-        decay.text(0.5, rows["predicted"].max() + 0.03, rf"$\eta\sigma^2$ = {noise:g}", ha="center")
-    finish(decay, "(c) Example 5.4: decay rate", r"$\eta\beta$", r"rate of $\pi_\eta$ / $\beta$")
-    decay.set_ylim(0, 1.2)
-
-    entries = {rf"$\eta\beta$ = {step:g}": {"color": colour} for step, colour in colours.items()}
-    for slope, line in lines.items():
-        entries[rf"$\beta$ = {slope:g}"] = {"color": GREY, "linestyle": line}
-    canvas.legend(figure, entries | {"fixed point": dots, "prediction": GREY_BOUND})
-    caption = (
-        "Stationary laws in one dimension, as fixed points of the transition kernel on a grid, so "
-        "without Monte Carlo error. (a) Theorem 4.1's variance proxy over the true variance, "
-        "beside 1 + c. (b) The Huber target's tail under π_η over that under π; a ratio that "
-        "levels off means tails of the same weight. (c) The exponential rate of that tail beside "
-        "β/(1 + ησ²/2), for Gaussian gradient noise σ."
-    )
-    parts = quadratic.assign(panel="a"), tail.assign(panel="b"), rates.assign(panel="c")
-    return Plate(figure, pd.concat(parts), caption)

@@ -1,0 +1,1 @@
+"""One file for each figure, and the choice of what they show: slices, or single cells."""

@@ -1,0 +1,115 @@
+"""How a complexity is read from one simulated cell, step by step."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from ulastudy.complexity.cell import gradients
+from ulastudy.complexity.least_cost import needed_sizes
+from ulastudy.experiments.covariance.drawing import cells
+from ulastudy.plotting.canvas import GREY, Canvas, Plate, finish, heading, values_of
+from ulastudy.plotting.theme import Look
+from ulastudy.plotting.words import number
+
+_CLEAR_SAVING = 0.1  # of the cost: a smaller dip may be noise, and is not called a cancellation
+_HEADROOM = 1.9  # the panels' height over the plateau's value, which leaves room for notes
+_PLATEAU_SHOWN = 1.3  # the axis's end over the plateau's start
+_ENVELOPE: Look = {"color": "black", "linewidth": 1.6}
+
+
+def protocol(canvas: Canvas) -> Plate:
+    shown = [x for x in cells.simulated_cells(canvas) if np.isfinite(x.get("N_ep", np.nan))]
+    if not shown:
+        return canvas.nothing("No simulated cell has a complexity for parallel chains.")
+    grids = [cells.grid_in(canvas, cell, "ep") for cell in shown]
+    curves = [_curves(cell, grid) for cell, grid in zip(shown, grids, strict=True)]
+    savings = [1 - x["cost_alone"].min() / x["cost_envelope"].min() for x in curves]
+    chosen = next((k for k, saving in enumerate(savings) if saving > _CLEAR_SAVING), 0)
+    cell, grid, data, saving = shown[chosen], grids[chosen], curves[chosen], savings[chosen]
+
+    figure, (by_size, by_cost) = canvas.panels(2, aspect=0.8, labelled=True)
+    alone = {"color": canvas.look[cell["target"]]["color"], "linewidth": 1}
+    cost = gradients("ep", grid.burn_in, grid.size)
+    for axes, name, optimum in (by_size, "N", grid.size), (by_cost, "cost", cost):
+        axes.plot(data["m"], data[f"{name}_envelope"], **_ENVELOPE)
+        axes.plot(data["m"], data[f"{name}_alone"], **alone)
+        axes.plot(grid.burn_in, optimum, **cells.STAR)
+        axes.axvspan(cell["m_plateau"], data["m"].max(), color="0.92", linewidth=0, zorder=0)
+        axes.set_xlim(0, data["m"].max())
+        axes.set_ylim(0, _HEADROOM * max(optimum, data[f"{name}_envelope"].iloc[-1]))
+        axes.ticklabel_format(axis="y", scilimits=(0, 4), useMathText=True)
+    finish(by_size, r"(a) The chains that reach the error $\varepsilon$", "burn-in $m$", "$N$")
+    finish(by_cost, "(b) What they cost", "burn-in $m$", "gradients, $N(m+1)$")
+
+    plateau = (cell["m_plateau"] + data["m"].max()) / 2, 0.85 * by_size.get_ylim()[1]
+    _note(by_size, "plateau: the start\nis forgotten", plateau, (1, 0.98), arrow=False)
+    level = data.iloc[(data["m"] - (grid.burn_in + cell["m_plateau"]) / 2).abs().argmin()]
+    envelope = "envelope: enough for\nthis and every larger $m$"
+    _note(by_size, envelope, (level["m"], level["N_envelope"]), (1, 0.78))
+    _note(by_cost, "optimum: the envelope's\nleast cost", (grid.burn_in, cost), (1, 0.98))
+    sentence = f"parallel chains need ${number(cost, 2)}$ gradients."
+    if saving > _CLEAR_SAVING:
+        dip = data.loc[data["N_alone"].idxmin()]
+        luck = "lucky cancellation: a start that is too\nnarrow offsets a step that is too wide"
+        _note(by_size, luck, (dip["m"], dip["N_alone"]), (1, 0.14), alone["color"])
+        dip = data.loc[data["cost_alone"].idxmin()]
+        luck = f"{saving:.0%} less, but only\nfor a lucky $m$"
+        _note(by_cost, luck, (dip["m"], dip["cost_alone"]), (1, 0.14), alone["color"])
+        sentence += f" Counting on a lucky burn-in would understate that by {saving:.0%}."
+
+    entries = {"needed at this $m$ alone": alone, "envelope": _ENVELOPE, "optimum": cells.STAR}
+    canvas.legend(figure, entries)
+    canvas.conclude(figure, heading(cell["target"], f"at {cells.place_of(cell)}, {sentence}"))
+    caption = (
+        "How a complexity is measured, for parallel chains in one simulated cell. (a) For each "
+        "burn-in m, the fewest chains N whose error is at most ε with probability 1 − δ. No N is "
+        "enough while the start-up bias exceeds ε. That bias may cancel the discretisation bias at "
+        "one m, and it is negligible on the plateau, whose burn-ins are pooled. Paper A counts an "
+        "(m, N) only if every larger one succeeds too, which gives the envelope. (b) The "
+        "complexity is the envelope's least cost. The star is the stored optimum, whose envelope "
+        "also discounts the noise that resampling finds, so it may lie just below this one. "
+        f"{values_of(grid.points['replicates'])} replicates; "
+        f"δ = {canvas.datasets['errors'].delta:g}.{cells.sharing_note([grid])}"
+    )
+    return Plate(figure, data, caption)
+
+
+def _curves(cell: pd.Series, grid: cells.Grid) -> pd.DataFrame:
+    """The needed N and its cost against m, for each m alone and as the envelope."""
+    plane = grid.points.pivot(index="m", columns="draws", values="error")
+    plane = plane.ffill(axis=1)  # where a long burn-in stopped early, more chains do no worse
+    axes = plane.index.to_numpy(), plane.columns.to_numpy()
+    plateau = int(cell["m_plateau"])
+    found = needed_sizes(plane.to_numpy(float)[None], *axes, cells.epsilon_of(cell), plateau)
+    sizes = {"N_alone": found.alone[0], "N_envelope": found.envelope[0]}
+    data = pd.DataFrame({"m": found.burn_ins, **sizes})
+    end = np.ceil(max(_PLATEAU_SHOWN * plateau, found.burn_ins[-1] + 1))
+    data = pd.concat([data, data.tail(1).assign(m=end)], ignore_index=True)
+    for kind in "alone", "envelope":
+        data[f"cost_{kind}"] = gradients("ep", data["m"], data[f"N_{kind}"])
+    data = data[np.isfinite(data["N_alone"])]
+    return data.assign(target=cell["target"], d=cell["d"], epsilon=cell["epsilon"], eta=cell["eta"])
+
+
+def _note(
+    axes: Axes,
+    text: str,
+    point: tuple[float, float],
+    corner: tuple[float, float],
+    colour: Any = "black",
+    arrow: bool = True,
+) -> None:
+    """`corner` is the note's upper right, as shares of the panel."""
+    pointer = {"arrowstyle": "->", "color": GREY, "linewidth": 0.6, "shrinkB": 4}
+    axes.annotate(
+        text,
+        point,
+        (corner[0] - 0.01, corner[1]),
+        textcoords="axes fraction",
+        ha="right",
+        va="top",
+        color=colour,
+        arrowprops=pointer if arrow else None,
+    )
