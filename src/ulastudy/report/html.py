@@ -21,7 +21,8 @@ from ulastudy.report.places import case_in_words
 from ulastudy.runner.logs import logged_seconds
 
 _MOST_OPEN_ROWS = 10  # a longer table is folded away
-_FORMULA = re.compile(r" [=−→≤] |\[[^][]*\]|\blog d\b")  # a relation, an interval or log d
+# A relation, an interval, a range, a predicted slope, or log d.
+_FORMULA = re.compile(r" [=−→≤] |\[[^][]*\]|\d to \d|\(predicted |\blog d\b")
 
 
 class _Figure(NamedTuple):
