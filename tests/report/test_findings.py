@@ -67,6 +67,7 @@ def test_each_winner_is_counted():
     text = words(lambda d, epsilon: {2: 0.5, 4: 1, 8: 2, 16: 3}[d], (2, 4, 8, 16), [0.1])
     assert "than parallel chains in 2, parallel chains need fewer" in text
     assert "than one chain in 1, and the two estimators are too close to call in 1." in text
+    assert "Parallel chains clearly win only on mine, at ε = 0.1 and d = 2 (" in text
 
 
 def test_one_cell_has_an_interval_and_no_trend():

@@ -64,6 +64,7 @@ def findings(datasets: Datasets) -> Iterator[Finding]:
         yield Finding(_level(dataset, cells), "gap", Rank.ANSWER)
         yield from slope_findings.growth(datasets)
         yield from _targets(datasets, cells)
+        yield from _parallel_wins(dataset, cells)
         yield from _closed_form(dataset, cells)
         yield from _costs(dataset, cells)
     yield from _recipes(dataset)
@@ -105,6 +106,16 @@ def _targets(datasets: Datasets, cells: pd.DataFrame) -> Iterator[Finding]:
             conditions = _conditions(datasets["complexity"], own)
             text = f"On {target}, {_gap(own)} at {_extent(own)} ({conditions})."
             yield Finding(text, "gap", Rank.LEADING)
+
+
+def _parallel_wins(dataset: xr.Dataset, cells: pd.DataFrame) -> Iterator[Finding]:
+    wins = cells[cells["gap_high"] < 1]
+    if 0 < len(wins) < len(cells):
+        yield Finding(
+            f"Parallel chains clearly win only on {listed(wins['target'].unique())}, at "
+            f"{_extent(wins)} ({_conditions(dataset, wins)}).",
+            "gap",
+        )
 
 
 def _closed_form(dataset: xr.Dataset, cells: pd.DataFrame) -> Iterator[Finding]:
@@ -176,10 +187,10 @@ def limits(datasets: Datasets) -> Iterator[str]:
     simulated, by_law = (cells[cells["route"] == route] for route in ("simulation", "limit"))
     routes = "No gap was simulated."
     if len(simulated):
-        routes = f"Simulation gave {counted(len(simulated), 'gap')}, within {_extent(simulated)}."
+        routes = f"Simulation gave {counted(len(simulated), 'gap')}, at {_extent(simulated)}."
     if len(by_law):
         routes += (
-            f" The limit law gave {counted(len(by_law), 'gap')}, within {_extent(by_law)}. It is "
+            f" The limit law gave {counted(len(by_law), 'gap')}, at {_extent(by_law)}. It is "
             "an approximation, which can be checked only where simulation reaches."
         )
     yield routes

@@ -64,4 +64,6 @@ def _lyapunov(datasets: Datasets) -> Iterator[Finding]:
     if len(table):
         slack = span(table["lyapunov_bound"] / table["lyapunov"], 2)
         text = f"Along the chains, Paper B's bound on log EΦ is {slack} times the measured value."
+        if (table["lyapunov_bound"] < table["lyapunov"]).any():
+            text += " The table of statements says whether noise explains a ratio below 1."
         yield Finding(text, "lyapunov")
