@@ -212,7 +212,7 @@ class Covariance(OverEpsilons):
 
     datasets = "errors", "complexity", "fits"
     tables: ClassVar = {"errors": "error", "complexity": "status", "fits": "cells"}
-    figures = "gap", "complexity", "error_budget", "error_planes"
+    figures = "gap", "complexity", "protocol", "error_budget", "error_planes"
     cell_axes = "d", "eta", "epsilon"
 
     @property
