@@ -58,8 +58,9 @@ def _gaps(where: str, dataset: xr.Dataset, epsilon: float) -> Iterator[str]:
     own, paper = cells.to_dict("records")
     text = (
         f"{where} and ε = {number(epsilon)}, the gap is {interval(paper, 'gap')} at the paper's "
-        f"step size and {interval(own, 'gap')} at the study's ({by_route(cells)}).{_turn(own, paper)}"
+        f"step size and {interval(own, 'gap')} at the study's ({by_route(cells)})."
     )
+    text += _turn(own, paper)
     slope = "slope_epsilon_limit"
     if not math.isnan(own[slope] + paper[slope]):
         text += (
