@@ -136,6 +136,8 @@ def documented_files():
         if words != "the same":
             dimensions = set(re.findall(r"\w+", words)) - {"and", "or"}
         found[quoted(file)[0]] = quoted(variables), dimensions
+    for file in "complexity.nc", "fits.nc":  # which have tables of their own
+        found[file][0].extend(name for row in documented(f"In `{file}`") for name in quoted(row[0]))
     return found
 
 
