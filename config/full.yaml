@@ -20,15 +20,15 @@ covariance:
   # The budgets share out the time. They stop short of d = 512, where the eigenvalues of the
   # simulated errors would take half an hour a cell, which a budget does not count.
   budget: 2e10
-  budgets: {anisotropic: 6.5e9, logcosh: 6e10, skewed: 6e10}
+  budgets: {anisotropic: 6.5e9, logcosh: 3e10, skewed: 6e10}
   # A posterior's limit law is measured, and its noise hides a smaller ε.
   epsilons:
     cancer: [0.4, 0.05, 0.01, 0.003, 1e-3]
-    iris: [0.4, 0.2, 0.1, 0.05, 0.02, 0.01, 0.003, 1e-3]
-    wine: [0.4, 0.2, 0.05, 0.01, 0.003, 1e-3]
+    iris: [0.4, 0.2, 0.05, 0.02, 0.01, 0.003, 1e-3]
+    wine: [0.4, 0.05, 0.01, 0.003, 1e-3]
   grid:
     d: [2, 8, 32, 128, 512]
-    epsilon: [0.4, 0.2, 0.1, 0.05, 0.02, 0.01, 1e-3, 1e-4, 1e-5, 1e-6]
+    epsilon: [0.4, 0.2, 0.1, 0.05, 0.02, 0.01, 0.003, 1e-3, 1e-4, 1e-5, 1e-6]
 
 agreement:
 
@@ -48,7 +48,7 @@ ingredients:
 
 burn_in:
   d: {from: 16, to: 1048576, per_octave: 0.5}
-  epsilon: [0.1, 0.04, 0.01]
+  epsilon: [0.04, 0.01]
   chains: 32768
 
 frontier:
@@ -78,4 +78,4 @@ tails:
 
 figures:
   d: 8
-  epsilon: 0.1
+  epsilon: 1e-3
