@@ -13,6 +13,7 @@ dependencies:
   - numba >=0.62
   - numpy >=2.1
   - pandas >=2.2
+  - pillow >=9.1
   - platformdirs >=4
   - psutil >=6
   - pydantic >=2.11

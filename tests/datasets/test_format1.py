@@ -137,6 +137,12 @@ def test_an_errors_csv_beside_a_result_that_had_none_is_the_users(copy, new_stud
         workspace_of(study_from(tmp_path, content), tmp_path)
 
 
+def test_a_protocol_figure_beside_a_result_that_had_none_is_the_users(copy, new_study):
+    (copy / "figures/protocol.png").write_text("mine")
+    publish(new_study, copy)
+    assert (copy / "figures/protocol.png").read_text() == "mine"
+
+
 @pytest.mark.parametrize(
     ("renamed", "published", "adopted"),
     [(False, False, True), (True, False, False), (False, True, False)],

@@ -42,7 +42,7 @@ class Series(NamedTuple):
     panel: int
     line: np.ndarray  # rows of (x, y)
     band: np.ndarray  # likewise, both ends
-    legend: str  # how the entry of its colour begins, if it has one
+    legend: str  # how the legend entry or label of its colour begins, if it has one
 
 
 def points(x, y):
@@ -61,11 +61,19 @@ def by(dimension, data):
 
 
 def complexity(datasets):
+    """There is one d, so no panel against d. Paper A's costs are drawn for the first target."""
+    for panel, cost in enumerate(["cost_ula", "cost_ep"]):
+        for target, data in by("target", datasets["complexity"]):
+            yield series(panel, 1 / data["epsilon"], data, cost, target)
+        first = datasets["complexity"].sel(target="gaussian")
+        yield series(panel, 1 / first["epsilon"], first, f"{cost}_paper", "Paper A")
+
+
+def gap(datasets):
     for target, data in by("target", datasets["complexity"]):
-        for panel, cost in (0, "cost_ula"), (2, "cost_ep"):
-            for name in cost, f"{cost}_paper":
-                yield series(panel, 1 / data["epsilon"], data, name, target)
-                yield series(panel + 1, data["d"], data.sel(epsilon=0.3), name, target)
+        yield series(0, 1 / data["epsilon"], data, "gap", target)
+    first = datasets["complexity"].sel(target="gaussian")
+    yield series(0, 1 / first["epsilon"], first, "gap_predicted", "Paper A")
 
 
 def agreement(datasets):
@@ -92,7 +100,7 @@ def error_budget(datasets):
         for estimator, least, legend in [*curves, ("ep", cell["m_ep"] // 2, "parallel")]:
             grid, name = grid_of(errors, estimator), f"error_{estimator}"
             size = grid[SIZES[estimator]]
-            start = size.where(grid[name] < 4 * cell["epsilon"]).min().item()
+            start = cell[f"{size.name}_{estimator}"].item() / 12
             run = grid.sel(m=least.item(), method="backfill").sel({size.name: slice(start, None)})
             cost = run["m"] + run["n"] if estimator == "ula" else run["N"] * (run["m"] + 1)
             yield series(panel, cost, run, name, legend)
@@ -100,8 +108,8 @@ def error_budget(datasets):
 
 def error_planes(datasets):
     """The stars. The colours have a test of their own."""
-    views = [(cell, estimator) for cell, _ in cells_shown(datasets) for estimator in SIZES]
-    for panel, (cell, estimator) in enumerate(views):
+    cell, _ = next(cells_shown(datasets))
+    for panel, estimator in enumerate(SIZES):
         star = {"steps": cell[f"m_{estimator}"] + 1}
         yield series(panel, cell[f"{SIZES[estimator]}_{estimator}"], star, "steps", "cheapest")
 
@@ -138,7 +146,11 @@ def ingredients(datasets):
 
 def frontier(datasets):
     for target, data in by("target", datasets["frontier"]):
-        yield series(0, data["m"] + data["n"], data, "cost", target)
+        for panel, name in enumerate(["cost", "chains"]):
+            yield series(panel, data["m"] + data["n"], data, name, target)
+            for scheme, legend in ("ula", "one chain"), ("ep", "parallel chains"):
+                end = data.sel(scheme=scheme)
+                yield series(panel, end["m"] + end["n"], end[[name]], name, legend)
 
 
 def sensitivity(datasets):
@@ -170,26 +182,28 @@ def lyapunov(datasets):
     for panel, (target, data) in enumerate(by("target", datasets["tails"].sel(sigma=0, weight=1))):
         t = data["t"].where(data["lyapunov"].notnull())
         yield series(panel, t, data, "lyapunov", target)
-        yield series(panel, t, data, "lyapunov_bound", "(4.2)")
+        yield series(panel, t, data, "lyapunov_bound", "bound (4.2)")
         yield series(panel, t, data, "lyapunov_recursion_bound", "one step")
 
 
 def tightness(datasets):
     data = datasets["tightness"]
-    yield series(0, data["eta_curvature"], data, "proxy_ratio", "fixed point")
-    yield series(0, data["eta_curvature"], data, "proxy_ratio_predicted", "prediction")
+    yield series(0, data["eta_curvature"], data, "proxy_ratio", "computed")
+    yield series(0, data["eta_curvature"], data, "proxy_ratio_predicted", "Paper B")
     for fraction, own in by("eta_slope", data.sel(eta_sigma2=0)):
-        yield series(1, own["distance"], own, "tail_ratio", rf"$\eta\beta$ = {fraction:g}")
+        yield series(
+            1, own["distance"], own, "tail_ratio", rf"$\beta$ = 1, $\eta\beta$ = {fraction:g}"
+        )
     for _, own in by("eta_sigma2", data):
-        for name, legend in ("decay_rate", "fixed point"), ("decay_rate_predicted", "prediction"):
+        for name, legend in ("decay_rate", "computed"), ("decay_rate_predicted", "Paper B"):
             yield series(2, own["eta_slope"], own, name, legend, 1 / own["slope"])
 
 
 # Of these figures every line and point is given, panel by panel.
-WHOLE = [complexity, error_budget, error_planes, decomposition, concentration, ingredients]
+WHOLE = [gap, complexity, error_budget, error_planes, decomposition, concentration, ingredients]
 WHOLE += [frontier, sensitivity, survival, radius, lyapunov, tightness, agreement]
 # Of these only a variable, which must appear somewhere with its interval: (dataset, variable).
-IN_PART = {"gap": ("complexity", "gap"), "burn_in": ("burn_in", "time")}
+IN_PART = {"burn_in": ("burn_in", "time")}
 
 
 def drawn(name, datasets):
@@ -201,6 +215,7 @@ def drawn(name, datasets):
 def marks_of(axes):
     """The colour and points of each line or scatter. Rules across the whole panel are no data."""
     lines = [line for line in axes.lines if line.get_transform() == axes.transData]
+    lines = [line for line in lines if line.get_label() != "_thread"]  # which only joins points
     marks = [(line.get_color(), line.get_xydata()) for line in lines]
     scatters = [each for each in axes.collections if isinstance(each, PathCollection)]
     marks += [(each.get_facecolor()[0], np.asarray(each.get_offsets())) for each in scatters]
@@ -227,16 +242,17 @@ def same(some, others):
 
 
 def test_every_figure_has_a_check():
-    checked = {expected.__name__ for expected in WHOLE} | IN_PART.keys()
+    checked = {expected.__name__ for expected in WHOLE} | IN_PART.keys() | {"protocol"}
     assert checked == {name for experiment in EXPERIMENTS for name in experiment.figures}
 
 
 @pytest.mark.parametrize("expected", WHOLE)
 def test_a_figure_shows_its_values_and_no_others_in_the_colours_of_its_legend(expected, datasets):
     figure = drawn(expected.__name__, datasets)
-    (legend,) = figure.legends
-    entries = zip(legend.get_texts(), legend.get_lines(), strict=True)
-    colours = {text.get_text(): to_hex(line.get_color()) for text, line in entries}
+    colours = {text.get_text(): to_hex(text.get_color()) for x in figure.axes for text in x.texts}
+    for legend in figure.legends:
+        entries = zip(legend.get_texts(), legend.get_lines(), strict=True)
+        colours |= {text.get_text(): to_hex(line.get_color()) for text, line in entries}
     panels = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
     wanted = [each for each in expected(datasets) if len(each.line)]
     assert {each.panel for each in wanted} == set(range(len(panels)))
@@ -280,11 +296,8 @@ def test_each_tile_of_an_error_plane_has_the_error_at_its_place(datasets):
     panels = [
         axes for axes in drawn("error_planes", datasets).axes if axes.get_label() != "<colorbar>"
     ]
-    grids = [
-        grid_of(errors, name)[f"error_{name}"]
-        for _, errors in cells_shown(datasets)
-        for name in SIZES
-    ]
+    _, errors = next(cells_shown(datasets))
+    grids = [grid_of(errors, name)[f"error_{name}"] for name in SIZES]
     for axes, grid in zip(panels, grids, strict=True):
         (mesh,) = (each for each in axes.collections if isinstance(each, QuadMesh))
         corners = np.asarray(mesh.get_coordinates())
@@ -296,3 +309,36 @@ def test_each_tile_of_an_error_plane_has_the_error_at_its_place(datasets):
         np.testing.assert_array_equal(
             np.searchsorted(corners[0, :, 0], sizes), range(1, columns + 1)
         )
+
+
+def test_the_protocol_shows_where_the_errors_cross_epsilon_and_the_stored_optimum(datasets):
+    cell, errors = next(cells_shown(datasets))
+    by_size, by_cost = drawn("protocol", datasets).axes
+    envelope, alone, star = (rows for _, rows in marks_of(by_size))
+    assert star.tolist() == [[cell["m_ep"], cell["N_ep"]]]
+    np.testing.assert_allclose(envelope[:, 1], np.maximum.accumulate(alone[::-1, 1])[::-1], atol=1)
+
+    grid = grid_of(errors, "ep")["error_ep"]
+    before_plateau = [(m, n) for m, n in alone if m < cell["m_plateau"] and m in grid["m"]]
+    assert len(before_plateau) > 5
+    for m, needed in before_plateau:
+        row = grid.sel(m=m)
+        assert row.sel(N=needed, method="pad") > 0.3 >= row.sel(N=slice(needed, None)).max()
+    for (_, sizes), (_, costs) in zip(marks_of(by_size), marks_of(by_cost), strict=True):
+        np.testing.assert_allclose(costs[:, 1], sizes[:, 1] * (sizes[:, 0] + 1))
+
+
+def test_a_ragged_grid_keeps_its_short_and_its_long_burn_ins(datasets):
+    """Many parallel chains may have run only for a short time."""
+    cell, _ = next(cells_shown(datasets))
+    errors = datasets["errors"].load().copy()
+    ran = (errors["m"] <= 2 * cell["m_ep"].item()) | (errors["N"] <= 1.6 * cell["N_ep"].item())
+    errors["error_ep"] = errors["error_ep"].where(ran)
+    ragged = datasets | {"errors": errors}
+
+    whole, cut = (drawn("error_planes", x).axes[1].collections[0] for x in (datasets, ragged))
+    assert cut.get_array().shape == whole.get_array().shape
+    assert cut.get_array().mask[-1, -1]
+    assert np.ma.allequal(cut.get_array(), whole.get_array())
+    whole, cut = (marks_of(drawn("protocol", x).axes[0])[1][1] for x in (datasets, ragged))
+    np.testing.assert_allclose(cut, whole)

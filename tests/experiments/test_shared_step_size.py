@@ -14,7 +14,7 @@ from ulastudy.datasets.claims import Statement, judge
 from ulastudy.datasets.netcdf import read_datasets
 from ulastudy.datasets.tidy import dataset_from, table_of
 from ulastudy.experiments.concentration import figures as concentration_figures
-from ulastudy.experiments.covariance.error_figures import error_budget, error_planes
+from ulastudy.experiments.covariance.figures import error_budget, error_planes
 from ulastudy.experiments.decomposition import figures as decomposition_figures
 from ulastudy.plotting.canvas import Canvas
 from ulastudy.plotting.style import Figures

@@ -11,12 +11,13 @@ import xarray as xr
 from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 
 from ulastudy.common.status import Status
 from ulastudy.datasets.tidy import table_of
 from ulastudy.plotting.style import Figures
-from ulastudy.plotting.theme import MARKERS, Look, target_looks
+from ulastudy.plotting.theme import Look, target_looks
 from ulastudy.plotting.ticks import log_ticks
 from ulastudy.plotting.words import ems, wrap
 
@@ -25,7 +26,7 @@ BOUND: Look = {"linestyle": "--", "marker": "", "linewidth": 0.9}
 GREY_BOUND: Look = {"color": GREY, **BOUND}
 # In ems, that is in units of the font size.
 _PANEL_WIDTH, _LABELLED_PANEL_WIDTH = 17, 28  # the least, without and with labels in the margin
-_PANEL_HEIGHTS = 14, 26  # the least and the most
+_PANEL_HEIGHTS = 14, 32  # the least and the most
 _AXIS_WIDTH = 5  # of the y axis's ticks and label
 _HANDLE_WIDTH = 5  # of a legend's sample line, with the space around it
 _LONGEST_NAME = 16  # letters that fit beside a curve
@@ -102,7 +103,7 @@ class Canvas:
         columns = math.ceil(count / rows)  # four panels make a square
         height = np.clip(aspect * self._width / columns, *_PANEL_HEIGHTS)
         size = self.style.width, rows * height * self._em
-        figure = self._new_figure(figsize=size, layout="constrained")
+        figure = self._new_figure(figsize=size, layout=ConstrainedLayoutEngine(wspace=0.04))
         return figure, [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
 
     def legend(self, figure: Figure, entries: Mapping[str, Mapping[str, Any]]) -> None:
@@ -122,7 +123,7 @@ class Canvas:
         """Above the panels, what they show. It must follow from the data that is drawn."""
         text = wrap(sentence, self._width / _CONCLUSION_SIZE - 1)
         size = _CONCLUSION_SIZE * self.style.font_size
-        figure.suptitle(text, x=0.5 / self._width, ha="left", fontsize=size)
+        figure.suptitle(text, x=0.5 / self._width, ha="left", fontsize=size, linespacing=1.15)
         self._grow(figure, 1.4 * (text.count("\n") + 1) + 0.5)
 
     def _grow(self, figure: Figure, height: float) -> None:
@@ -188,16 +189,17 @@ def curve(axes: Axes, table: pd.DataFrame, x: str, y: str, bars: bool = False, *
 
 def finish(axes: Axes, title: str, x: str, y: str, log: str = "") -> None:
     """Labels, and logarithmic scales on the axes named in `log`."""
-    axes.set(title=wrap(title, panel_ems(axes) - _AXIS_WIDTH), xlabel=x, ylabel=y)
+    axes.set_title(wrap(title, panel_ems(axes) - _AXIS_WIDTH), linespacing=1.15)
+    axes.set(xlabel=x, ylabel=y)
     if not axes.has_data():
         say(axes, "no result in this study")
         return
     for name in log:
         axes.set(**{f"{name}scale": "log"})
         axes.autoscale_view()
-        marked = any(line.get_marker() in {*MARKERS} for line in axes.lines)
-        curves = [line.get_xdata() for line in axes.lines if line.get_transform() == axes.transData]
-        values: Any = np.unique(np.concatenate([[], *curves])) if name == "x" and marked else []
+        lines = (x for x in axes.lines if x.get_transform() == axes.transData)
+        curves = [x.get_xdata() for x in lines if x.get_marker() != "*"]  # a star is off the grid
+        values: Any = np.unique(np.concatenate([[], *curves])) if name == "x" else []
         log_ticks(axes.xaxis if name == "x" else axes.yaxis, np.asarray(values))
 
 

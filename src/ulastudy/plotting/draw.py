@@ -56,7 +56,8 @@ def _save(plate: "Plate", stem: Path) -> None:
     plate.figure.savefig(picture, format="png", pil_kwargs={"compress_level": 0})
     with replacing(stem.with_suffix(".png")) as temporary, Image.open(picture) as image:
         # A palette makes the file a third of the size, and the eye sees no difference.
-        image.convert("RGB").quantize().save(temporary, dpi=image.info["dpi"])
+        small = image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+        small.save(temporary, dpi=image.info["dpi"])
     plate.figure.set_layout_engine("none")  # it is laid out now, which is most of the cost
     with replacing(stem.with_suffix(".pdf")) as temporary:
         plate.figure.savefig(temporary, metadata={"CreationDate": None})

@@ -12,7 +12,7 @@ from ulastudy.plotting.labels import Label, at_end
 from ulastudy.plotting.theme import Look
 from ulastudy.plotting.words import joined
 
-_SIMULATED: Look = {"linestyle": ":", "linewidth": 0.7, "zorder": 3}
+_THREAD: Look = {"linestyle": ":", "linewidth": 0.7, "zorder": 1}
 LONE_LAW: Look = {"markerfacecolor": "white", "linestyle": ""}  # one point makes no line
 
 
@@ -24,7 +24,11 @@ def route_curves(axes: Axes, table: pd.DataFrame, x: str, y: str, **look: Any) -
     else:
         by_law, name = table[table["route"] == "limit"].dropna(subset=y), y
     curve(axes, by_law, x, name, **look | (LONE_LAW if len(by_law) == 1 else {"marker": ""}))
-    curve(axes, table[table["route"] == "simulation"], x, y, bars=True, **_SIMULATED | look)
+    simulated = table[table["route"] == "simulation"].dropna(subset=y)
+    curve(axes, simulated, x, y, bars=True, **look | {"linestyle": "", "zorder": 3})
+    if len(simulated):  # the eye needs a thread from point to point, and on to the law's line
+        thread = table.dropna(subset=y).sort_values(x)
+        axes.plot(thread[x], thread[y], color=look["color"], label="_thread", **_THREAD)
 
 
 def target_curves(
@@ -43,7 +47,7 @@ def route_entries(table: pd.DataFrame) -> dict[str, Look]:
     """For a legend, the routes that the table holds."""
     table, entries = with_routes(table), {}
     if (table["route"] == "simulation").any():
-        entries["simulated"] = {"color": GREY, "marker": "o"} | _SIMULATED
+        entries["simulated"] = {"color": GREY, "marker": "o"} | _THREAD
     beside = table.filter(like="_limit").select_dtypes(float).notna().any(axis=1)
     by_law = table[(table["route"] == "limit") | beside]
     counts = by_law["target"].value_counts()

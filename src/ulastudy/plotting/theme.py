@@ -13,7 +13,7 @@ Look = dict[str, Any]  # a line's properties, as Matplotlib takes them
 _TARGET_COLOURS = ["#0072B2", "#D98E00", "#009E73", "#C84B00", "#332288", "#C4649A"]
 _TARGET_COLOURS += ["#6B4C1E", "#2F9BD6", "#85852A", "#117733", "#661100", "#52708A"]
 _OTHER_COLOURS = ["black", "#AA2266", "0.55"]  # so that a target's colour means nothing else
-MARKERS = "osD^vP<X>ph"  # one fewer than the colours, so that no pair repeats soon
+_MARKERS = "osD^vP<X>ph"  # one fewer than the colours, so that no pair repeats soon
 
 
 def theme(font_size: float) -> dict[str, Any]:
@@ -49,5 +49,5 @@ def other_looks(names: Sequence[Any]) -> dict[Any, Look]:
 
 
 def _looks(names: Sequence[Any], colours: list[str]) -> dict[Any, Look]:
-    triples = zip(names, cycle(colours), cycle(MARKERS), strict=False)
+    triples = zip(names, cycle(colours), cycle(_MARKERS), strict=False)
     return {name: {"color": colour, "marker": marker} for name, colour, marker in triples}

@@ -2,11 +2,11 @@
 
 import math
 
-import numpy as np
 from matplotlib import ticker
 from matplotlib.axis import Axis
 
 from ulastudy.common.arrays import Array
+from ulastudy.plotting.words import number
 
 _MOST_TICKS = 8  # whose labels fit side by side under a small panel
 
@@ -17,16 +17,16 @@ def log_ticks(axis: Axis, values: Array) -> None:
     axis.set_minor_formatter(ticker.NullFormatter())
     if len(values) and len(_apart(axis, values)) == len(values) and values[-1] < 1e4:
         ticks_at(axis, values)
-    elif high < 4 * low:
+    elif high < 5 * low:
         axis.set_major_locator(ticker.MaxNLocator(4))
         axis.set_major_formatter(ticker.FormatStrFormatter("%.3g"))
         axis.set_minor_locator(ticker.NullLocator())
     elif high < 200 * low and low > 1e-3 and high < 1e4:
         axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5), numticks=10))
         axis.set_major_formatter(ticker.FormatStrFormatter("%g"))
-    elif high < 30 * low:  # there may be only one power of ten
+    elif high < 100 * low:  # there may be only one power of ten
         axis.set_major_locator(ticker.LogLocator(subs=(1, 3), numticks=10))
-        axis.set_major_formatter(ticker.LogFormatterSciNotation(minor_thresholds=(np.inf, np.inf)))
+        axis.set_major_formatter(lambda value, _: number(value))
 
 
 def ticks_at(axis: Axis, values: Array) -> None:

@@ -2,22 +2,25 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Mapping
+import unicodedata
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-SYMBOLS = {"d": "d", "epsilon": r"\varepsilon", "eta": r"\eta", "sigma": r"\sigma", "m": "m"}
-_LETTER_WIDTH = 0.46  # in ems: a little more than the font's mean
-_PLAIN_RANGE = 1e-3, 1e5  # beyond it, a power of ten is shorter and clearer
+from ulastudy.common import wording
+
+SYMBOLS = {"epsilon": r"\varepsilon", "eta": r"\eta", "sigma": r"\sigma"}
+_COUNTS = "d", "m", "n", "N", "t"  # which are never rounded
+_LETTER_WIDTH = 0.43  # in ems: a little more than the font's mean
+_TIE = "\N{NO-BREAK SPACE}"
 
 
 def ems(line: str) -> float:
     """Roughly the width of a line, in units of the font size."""
     visible = re.sub(r"\\[a-zA-Z]+", "x", re.sub(r"\\mathrm|\\,|[${}^]", "", line))
-    return _LETTER_WIDTH * (len(visible) + visible.count("="))
+    return _LETTER_WIDTH * (len(visible) + visible.count("=") / 2)
 
 
 def wrap(text: str, width: float) -> str:
@@ -36,36 +39,34 @@ def wrap(text: str, width: float) -> str:
 
 
 def number(value: float, digits: int = 3) -> str:
-    """For use between dollar signs."""
-    value = float(f"{value:.{digits}g}")
-    if value == 0 or not np.isfinite(value) or _PLAIN_RANGE[0] <= abs(value) < _PLAIN_RANGE[1]:
-        return f"{value:g}".replace("inf", r"\infty")
-    factor, _, power = f"{value:e}".partition("e")
-    return rf"{float(factor):g}{{\times}}10^{{{int(power)}}}".removeprefix(r"1{\times}")
+    return _with_exponents(wording.number(value, digits))
 
 
-def between(values: ArrayLike, digits: int = 2) -> str:
+def between(values: pd.Series, digits: int = 2) -> str:
     """The least and the largest value, or one number if they look the same."""
-    ends = np.nanmin(np.asarray(values, float)), np.nanmax(np.asarray(values, float))
-    return " to ".join(dict.fromkeys(f"${number(end, digits)}$" for end in ends))
+    return _with_exponents(wording.span(values.dropna(), digits))
 
 
-def slopes(values: Iterable[float]) -> str:
-    """Likewise for slopes, which all have two decimals."""
-    rounded = [round(value, 2) + 0 for value in values]  # adding zero turns −0 into 0
-    ends = dict.fromkeys(f"{end:.2f}" for end in (min(rounded), max(rounded)))
-    return " to ".join(ends).replace("-", "−")
+def _with_exponents(text: str) -> str:
+    """The font lacks most superscript digits, so they become a formula."""
+    return re.sub(
+        "[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+", lambda found: f"$^{{{unicodedata.normalize('NFKC', found[0])}}}$", text
+    )
 
 
 def slope_label(value: float) -> str:
-    return "" if np.isnan(value) else f"slope\N{NO-BREAK SPACE}{slopes([value])}"
+    return "" if np.isnan(value) else f"slope{_TIE}{wording.decimals(value)}"
 
 
 def place(values: Mapping[str, float], symbols: Mapping[str, str] = SYMBOLS) -> str:
     """Such as "d = 8, ε = 0.1". What is NaN is left out."""
-    known = {name: value for name, value in values.items() if not np.isnan(value)}
-    texts = (str(int(x)) if name in ("d", "m") else number(x) for name, x in known.items())
-    return ", ".join(f"${symbols[name]}={text}$" for name, text in zip(known, texts, strict=True))
+    parts = []
+    for name, value in values.items():
+        if not np.isnan(value):
+            whole = name in _COUNTS and np.isfinite(value)
+            text = wording.whole(value) if whole else number(value)
+            parts.append(f"${symbols.get(name, name)}${_TIE}={_TIE}{text}")
+    return ", ".join(parts)
 
 
 class Places(NamedTuple):

@@ -41,13 +41,15 @@ def unlisted_files(folder: Path, study: Container[str]) -> set[str]:
     """The summary files that `study` wrote to a folder that has no list of them.
 
     Format 1 allows an errors.nc without its table, and an errors.csv beside that is a user's.
+    So is a figure `protocol`, since every folder that has ours has a list.
     """
     from ulastudy.datasets.netcdf import read_dataset  # slow to import, and seldom needed
 
+    names = summary_files(study) - {f"figures/protocol{suffix}" for suffix in FIGURE_SUFFIXES}
     with suppress(InputError):
         if "table" in read_dataset(folder / "errors.nc").attrs:
-            return summary_files(study)
-    return summary_files(study) - {"errors.csv"}
+            return names
+    return names - {"errors.csv"}
 
 
 def recorded_study(folder: Path) -> dict[str, Any] | None:

@@ -30,6 +30,8 @@ def agreement(canvas: Canvas) -> Plate:
     sizes = dict(zip(dimensions, np.linspace(*_MARKER_SIZES, len(dimensions)), strict=True))
     points = table.assign(x=table["share"] * _fanned(table, shares))
     limits = min(shares.min(), LARGEST_EPSILON) / _SPREAD**1.5, shares.max() * _SPREAD**1.5
+    used = table["share"].map(lambda share: law_holds(share, 1))
+    used_until = max([LARGEST_EPSILON, *points["x"][used] * np.exp(_FAN_STEP)])
 
     figure, panels = canvas.panels(len(_PANELS), columns=1, aspect=0, labelled=True)
     for axes, (name, title) in zip(panels, _PANELS.items(), strict=True):
@@ -39,7 +41,7 @@ def agreement(canvas: Canvas) -> Plate:
             axes.vlines(rows["x"], *ends, look["color"], linewidth=0.7)
             axes.plot(rows["x"], rows[f"{name}_ratio"], linestyle="", markersize=sizes[d], **look)
         equal = rule(axes, 1, "equal")
-        axes.axvspan(limits[0], LARGEST_EPSILON * _SPREAD, color=_USED["color"], zorder=0)
+        axes.axvspan(limits[0], used_until, color=_USED["color"], zorder=0)
         finish(axes, title, r"$\varepsilon\,/\,\|\mathrm{Cov}\,\pi\|$", "limit law / simulation")
         axes.set(xscale="log", xlim=limits)
         ticks_at(axes.xaxis, np.unique(shares))
@@ -53,7 +55,7 @@ def agreement(canvas: Canvas) -> Plate:
     for d, size in sizes.items():
         entries[f"$d={d:.0f}$"] = {"color": GREY, "marker": "o", "markersize": size} | dot
     canvas.legend(figure, entries | {"where the law is used": _USED})
-    canvas.conclude(figure, _conclusion(table))
+    canvas.conclude(figure, _conclusion(table, used))
     caption = (
         "What the limit law gives over what simulation gives, in every cell that has both. The law "
         f"answers only up to ε = {LARGEST_EPSILON:g}·‖Cov π‖; the points beyond show how it "
@@ -71,8 +73,7 @@ def _fanned(table: pd.DataFrame, shares: pd.Series) -> pd.Series:
     return np.exp(step * (alike.rank(method="first") - (count + 1) / 2))
 
 
-def _conclusion(table: pd.DataFrame) -> str:
-    used = table["share"].map(lambda share: law_holds(share, 1))
+def _conclusion(table: pd.DataFrame, used: pd.Series) -> str:
     parts = {"where it is used": table[used], r"at larger $\varepsilon$": table[~used]}
     ratios = (
         f"{between(rows['gap_ratio'], 3)} times the simulated one {where}"

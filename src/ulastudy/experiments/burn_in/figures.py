@@ -4,11 +4,12 @@ from typing import Any
 
 import pandas as pd
 
+from ulastudy.common.wording import decimals
 from ulastudy.experiments.burn_in.analysis import ASYMPTOTIC_D, SLOPES
 from ulastudy.plotting.canvas import GREY_BOUND, Canvas, Plate, curve, finish, nearest
 from ulastudy.plotting.labels import at_end, rule, write_labels
 from ulastudy.plotting.theme import Look, other_looks
-from ulastudy.plotting.words import joined, place, slope_label, slopes
+from ulastudy.plotting.words import joined, place, slope_label
 
 CASES = {
     "gaussian_mode": "Gaussian",
@@ -18,7 +19,7 @@ CASES = {
 }
 _STARTS = {"gaussian_mode": "mode", "gaussian_spiked": "spiked"}
 _GAPS = "gap", "gap_small_step"
-_PREDICTION = r"Paper A's $\log(48d/\alpha\varepsilon)$, slope 1 (for Gaussian)"
+_PREDICTION = r"Paper A's $\log(48d/\alpha\varepsilon)$"
 _GAPS_CAPTION = (
     "(a) The gap by the limit law, at the largest η of ε/2, ε/4, … whose discretisation bias is at "
     "most ε/2. That bias moves the gap too, so (b) is free of it. A rise in (a) alone comes from "
@@ -44,12 +45,13 @@ def burn_in(canvas: Canvas) -> Plate:
         if name in _GAPS:
             gaussian = table[table["case"] == "gaussian_mode"]
             curve(axes, gaussian, "d", "gap_predicted", **GREY_BOUND)
-            labels += at_end(gaussian, "d", "gap_predicted", _PREDICTION)
+            labels += at_end(gaussian, "d", "gap_predicted", "Paper A, slope 1\n(for Gaussian)")
             labels.append(rule(axes, 1, "equal cost"))
         finish(axes, f"({letter}) {title}", "dimension $d$", label, "x" if name in SLOPES else "xy")
         if name in SLOPES:
             axes.set_ylim(bottom=0)
         write_labels(axes, labels)
+    canvas.legend(figure, {_PREDICTION: GREY_BOUND} if has_gaps else {})
     canvas.conclude(figure, _conclusion(table, has_gaps))
     return Plate(figure, table, _caption(notes, has_gaps))
 
@@ -88,8 +90,9 @@ def _conclusion(table: pd.DataFrame, has_gaps: bool) -> str:
     if fitted.empty:
         return rf"A slope in $\log\,d$ needs two dimensions of at least {ASYMPTOTIC_D}."
     subject = r"As $\eta\to0$, the gap" if has_gaps else "The burn-in time of parallel chains"
-    each = ", ".join(f"{slopes([slope])} ({CASES[case]})" for case, slope in fitted.items())
-    return rf"{subject} has these slopes in $\log\,d$, up to $d$ = {table['d'].max():,}: {each}."
+    each = ", ".join(f"{decimals(slope)} ({CASES[case]})" for case, slope in fitted.items())
+    reach = rf"up to $d$ = {table['d'].max():,}"
+    return rf"{subject} has these slopes in $\log\,d$, {reach}:" + f"\n{each}."
 
 
 def _caption(notes: dict[str, Any], has_gaps: bool) -> str:

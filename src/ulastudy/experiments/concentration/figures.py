@@ -3,6 +3,7 @@
 import pandas as pd
 import seaborn as sns
 
+from ulastudy.common.wording import whole_span
 from ulastudy.experiments.covariance.kept_moments import NO_MOMENTS
 from ulastudy.plotting.canvas import GREY_BOUND, Canvas, Plate, curve, finish, values_of
 from ulastudy.plotting.words import between
@@ -69,5 +70,5 @@ def _conclusion(data: pd.DataFrame) -> str:
     text = "Paper A's bounds apply at none of these points."
     if len(slack):
         text = f"Paper A's bounds are {between(slack)} times the measured fluctuations."
-    cells = rf"$d$ = {between(data['d'], 8)} and $\eta$ = {between(data['eta'])}"
+    cells = rf"$d$ = {whole_span(data['d'])} and $\eta$ = {between(data['eta'])}"
     return f"{text} Every panel pools all cells, with {cells}."

@@ -13,7 +13,7 @@ _PANELS = {
     "iterate_distance": r"(e) Prop. 9(2): $W_2(X_i,\pi_\eta)$",
     "lemma10a": "(f) Lemma 10(a): second moments",
 }
-_SYMBOLS = {"d": "d", "eta_beta": r"\eta\beta"}
+_SYMBOLS = {"eta_beta": r"\eta\beta"}
 
 
 def ingredients(canvas: Canvas) -> Plate:

@@ -46,12 +46,12 @@ def _fix(canvas: Canvas, table: pd.DataFrame, free: str | None = None) -> pd.Dat
 def _symbols(canvas: Canvas) -> dict[str, str]:
     """With `relative`, the axis `eta` holds ηβ."""
     relative = canvas.datasets["tails"].eta_unit != "1"
-    return SYMBOLS | {"t": "t", "eta": r"\eta\beta" if relative else r"\eta"}
+    return SYMBOLS | {"eta": r"\eta\beta" if relative else r"\eta"}
 
 
 def _title(canvas: Canvas, rows: pd.DataFrame) -> str:
     first = rows.iloc[0]
-    return heading(first["target"], place(first[_SETTINGS].to_dict(), _symbols(canvas)))
+    return heading(first["target"], "\n" + place(first[_SETTINGS].to_dict(), _symbols(canvas)))
 
 
 def _slack(table: pd.DataFrame, name: str, words: str) -> str:
@@ -123,7 +123,7 @@ def radius(canvas: Canvas) -> Plate:
             labels += at_end(rows, axis, "radius", joined(name, own[target]), look["color"])
             labels += at_end(rows, axis, "radius_bound", f"{name}, bound", look["color"])
         log = "y" if axis == "sigma" else "xy"
-        finish(axes, f"({letter}) {shared}", f"{words} ${symbols[axis]}$", "radius", log)
+        finish(axes, f"({letter}) {shared}", f"{words} ${symbols.get(axis, axis)}$", "radius", log)
         write_labels(axes, labels)
         drawn.append(_columns(shown, "radius", "delta").assign(panel=letter))
     data = pd.concat(drawn)

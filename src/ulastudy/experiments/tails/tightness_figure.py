@@ -1,10 +1,11 @@
 """Paper B's Examples 4.3 and 5.4, which show how sharp its theorems are."""
 
+import math
 from itertools import cycle
 
 import pandas as pd
 
-from ulastudy.plotting.canvas import GREY, GREY_BOUND, Canvas, Plate, curve, finish
+from ulastudy.plotting.canvas import GREY_BOUND, Canvas, Plate, curve, finish
 from ulastudy.plotting.theme import other_looks
 from ulastudy.plotting.words import between
 
@@ -33,8 +34,11 @@ def tightness(canvas: Canvas) -> Plate:
         r"$\eta\,\times$ curvature",
         "variance proxy / variance",
     )
+    entries = {}
     for (slope, step), rows in tail.groupby(["slope", "eta_slope"]):
-        curve(ratio, rows, "distance", "tail_ratio", color=colours[step], linestyle=lines[slope])
+        look = {"color": colours[step], "linestyle": lines[slope]}
+        curve(ratio, rows, "distance", "tail_ratio", **look)
+        entries[rf"$\beta$ = {slope:g}, $\eta\beta$ = {step:g}"] = look
     label = r"$\pi_\eta(|x|>r)\,/\,\pi(|x|>r)$"
     finish(ratio, "(b) Example 5.4: Huber tails", r"distance, as $\beta r$", label)
     for noise, rows in rates.groupby("eta_sigma2"):
@@ -45,15 +49,12 @@ def tightness(canvas: Canvas) -> Plate:
     finish(decay, "(c) Example 5.4: their decay", r"step size, as $\eta\beta$", label)
     decay.set_ylim(0, 1.2)
 
-    entries = {rf"$\eta\beta$ = {step:g}": {"color": colour} for step, colour in colours.items()}
-    for slope, line in lines.items():
-        entries[rf"$\beta$ = {slope:g}"] = {"color": GREY, "linestyle": line}
-    canvas.legend(figure, entries | {"computed": dots, "Paper B's prediction": GREY_BOUND})
+    canvas.legend(figure, {"computed": dots, "Paper B's prediction": GREY_BOUND} | entries)
+    miss = (rates["measured"] / rates["predicted"] - 1).abs().max()
     canvas.conclude(
         figure,
         f"The variance proxy is {between(quadratic['proxy_ratio'], 3)} times the variance. Huber "
-        f"tails decay at {between(rates['measured'] / rates['predicted'], 3)} times the predicted "
-        "rate.",
+        f"tails decay at the predicted rate to within {math.ceil(1000 * miss) / 10:g}%.",
     )
     caption = (
         "Stationary laws in one dimension, as fixed points of the transition kernel on a grid, so "

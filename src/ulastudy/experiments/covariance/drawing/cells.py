@@ -24,6 +24,7 @@ _SHARED = (
     "come from any of them, and may have more replicates than stated."
 )
 _REACH = 12  # sizes this many times below the cheapest have over three times its fluctuation
+_BURN_IN_REACH = 3  # likewise for burn-ins, of which `error_budget` needs half the cheapest
 
 
 class Grid(NamedTuple):
@@ -37,8 +38,11 @@ class Grid(NamedTuple):
 
     @property
     def near(self) -> pd.DataFrame:
-        """Without the sizes that are far too small to reach ε."""
-        return self.points[~(self.points["draws"] < self.size / _REACH)]
+        """Without the sizes and burn-ins that are far too small to reach ε."""
+        hopeless = self.points["draws"] < self.size / _REACH
+        if self.estimator == "ep":  # one chain does well at any burn-in
+            hopeless |= self.points["m"] < self.burn_in // _BURN_IN_REACH
+        return self.points[~hopeless]
 
 
 def simulated_cells(canvas: Canvas) -> list[pd.Series]:

@@ -7,9 +7,9 @@ import pandas as pd
 from ulastudy.complexity.cell import ESTIMATORS
 from ulastudy.experiments.covariance.drawing import slices
 from ulastudy.experiments.covariance.drawing.cell_rows import draw_row, row_entries, row_panel
+from ulastudy.experiments.covariance.slope_findings import main_fits
 from ulastudy.plotting.canvas import GREY, Canvas, Plate, finish
 from ulastudy.plotting.labels import write_labels
-from ulastudy.plotting.routes import route_entries
 from ulastudy.plotting.theme import other_looks
 from ulastudy.plotting.words import between
 
@@ -31,16 +31,16 @@ def complexity(canvas: Canvas) -> Plate:
         return _single_cells(canvas, table)
 
     figure, panels = canvas.panels(2 * len(views), columns=2, aspect=0.75, labelled=True)
-    pairs = product(ESTIMATORS.items(), views)
+    fits, pairs = main_fits(canvas.datasets), product(ESTIMATORS.items(), views)
     for axes, letter, ((name, title), view) in zip(panels, "abcd", pairs, strict=False):
-        fitted = slices.fitted_slopes(canvas, view, f"log_cost_{name}")
+        fitted = slices.fitted_slopes(canvas, fits, view, f"log_cost_{name}")
         labels = slices.draw_targets(canvas, axes, view, f"cost_{name}", fitted)
         labels += slices.draw_paper(canvas, axes, view, f"cost_{name}_paper", _PRESCRIBED)
         title = f"({letter}) {title.capitalize()}, {slices.conditions(canvas, view)}"
         finish(axes, title, slices.x_label(canvas, view), "gradients", log="xy")
         write_labels(axes, labels)
     shown = slices.rows_shown(views)
-    canvas.legend(figure, route_entries(shown) | canvas.long_names(shown["target"].unique()))
+    canvas.legend(figure, slices.legend_entries(canvas, shown))
     canvas.conclude(figure, _conclusion(shown))
     caption = (
         f"{_MEANING} That is dashed for one target, and the figure's CSV has it for all. A slope "
@@ -74,5 +74,5 @@ def _conclusion(shown: pd.DataFrame) -> str:
     )
     excess = pd.concat(shown[f"cost_{x}_paper"] / shown[f"cost_{x}"] for x in ESTIMATORS).dropna()
     if len(excess):
-        text += f" At its own step size, Paper A prescribes {between(excess, 1)} times as many."
+        text += f"\nAt its own step size, Paper A prescribes {between(excess, 1)} times as many."
     return text

@@ -5,11 +5,12 @@ import math
 import pandas as pd
 from matplotlib.axes import Axes
 
+from ulastudy.common.wording import decimals
 from ulastudy.complexity.cell import ESTIMATORS
 from ulastudy.experiments.covariance.drawing import cells
 from ulastudy.plotting.canvas import GREY, Canvas, Plate, curve, finish, heading, values_of
 from ulastudy.plotting.theme import Look, other_looks
-from ulastudy.plotting.words import between, number
+from ulastudy.plotting.words import between
 
 _LOOKS = other_looks(list(ESTIMATORS))
 _HALF: Look = {"color": _LOOKS["ep"]["color"], "linestyle": ":", "marker": ""}
@@ -21,7 +22,7 @@ def error_budget(canvas: Canvas) -> Plate:
     shown = cells.simulated_cells(canvas)
     if not shown:
         return canvas.nothing(cells.NOT_SIMULATED)
-    figure, panels = canvas.panels(len(shown), aspect=0.85)
+    figure, panels = canvas.panels(len(shown), aspect=0.6 if len(shown) < 5 else 0.85)
     entries = {label: _LOOKS[name] for name, label in ESTIMATORS.items()}
     drawn, grids = [], []
     for axes, cell in zip(panels, shown, strict=True):
@@ -35,7 +36,7 @@ def error_budget(canvas: Canvas) -> Plate:
             axes.axhline(cells.epsilon_of(cell), **_LEVEL)
             entries[r"error $\varepsilon$ to reach"] = _LEVEL
         gap = cell.get("gap", math.nan)
-        result = "no gap measured" if math.isnan(gap) else f"gap ${number(gap, 2)}$"
+        result = "no gap measured" if math.isnan(gap) else f"gap {decimals(gap)}"
         title = heading(cell["target"], f"{result}\n{cells.place_of(cell)}")
         finish(axes, title, "gradients", cells.QUANTILE, log="xy")
     canvas.legend(figure, entries)

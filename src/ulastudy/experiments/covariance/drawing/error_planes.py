@@ -14,11 +14,11 @@ from ulastudy.complexity.cell import ESTIMATORS, SIZE_NAME
 from ulastudy.experiments.covariance.drawing import cells
 from ulastudy.plotting.canvas import Canvas, Plate, finish, heading, say, values_of
 from ulastudy.plotting.theme import Look
-from ulastudy.plotting.words import between
+from ulastudy.plotting.words import between, place
 
 _SIZES = {"ula": "iterates kept, $n$", "ep": "chains, $N$"}
 _CONTOUR: Look = {"color": "black", "linewidth": 0.8}
-_COLOUR_RANGE = 3  # the factor from ε to either end of the colour scale
+_COLOUR_RANGE = 2  # the factor from ε to either end of the colour scale
 
 
 def error_planes(canvas: Canvas) -> Plate:
@@ -42,13 +42,13 @@ def error_planes(canvas: Canvas) -> Plate:
             continue
         mesh = _plane(axes, grid, epsilon, colours, entries)
         finish(axes, title, _SIZES[grid.estimator], "burn-in, as $m+1$", log="xy")
-    ticks = np.geomspace(least, most, 5)
+    ticks = np.geomspace(least, most, 3)
     bar = figure.colorbar(mesh, ax=panels, extend="both", ticks=ticks, format="%.2g", aspect=30)
     bar.minorticks_off()
     bar.set_label(cells.QUANTILE)
     canvas.legend(figure, entries)
     canvas.conclude(
-        figure, heading(cell["target"], f"{cells.place_of(cell)}. {_conclusion(grids)}")
+        figure, heading(cell["target"], f"{cells.place_of(cell)}\n{_conclusion(grids)}")
     )
     caption = (
         "The simulated error's 1 − δ quantile over burn-in and sample size, in one cell; the "
@@ -85,8 +85,5 @@ def _edges(centres: Array) -> Array:
 def _conclusion(grids: list[cells.Grid]) -> str:
     if any(math.isnan(grid.size) for grid in grids):
         return f"The error runs from {between(pd.concat(x.near for x in grids)['error'])}."
-    single, parallel = (
-        f"$m={grid.burn_in:.0f}$ and ${SIZE_NAME[grid.estimator]}={grid.size:.0f}$"
-        for grid in grids
-    )
+    single, parallel = (place({"m": x.burn_in, SIZE_NAME[x.estimator]: x.size}) for x in grids)
     return f"One chain is cheapest at {single}, and parallel chains at {parallel}."

@@ -15,8 +15,9 @@ from ulastudy.plotting.words import number
 
 _CLEAR_SAVING = 0.1  # of the cost: a smaller dip may be noise, and is not called a cancellation
 _HEADROOM = 1.9  # the panels' height over the plateau's value, which leaves room for notes
-_PLATEAU_SHOWN = 1.3  # the axis's end over the plateau's start
-_ENVELOPE: Look = {"color": "black", "linewidth": 1.6}
+_PLATEAU_SHOWN = 1.4  # the axis's end over the plateau's start
+_LEFT = 0.6  # the axis's start over the least m that has an N
+_ENVELOPE: Look = {"color": "0.7", "linewidth": 3.5, "solid_capstyle": "butt"}
 
 
 def protocol(canvas: Canvas) -> Plate:
@@ -37,27 +38,19 @@ def protocol(canvas: Canvas) -> Plate:
         axes.plot(data["m"], data[f"{name}_alone"], **alone)
         axes.plot(grid.burn_in, optimum, **cells.STAR)
         axes.axvspan(cell["m_plateau"], data["m"].max(), color="0.92", linewidth=0, zorder=0)
-        axes.set_xlim(0, data["m"].max())
+        axes.set_xlim(_LEFT * data["m"].min(), data["m"].max())
         axes.set_ylim(0, _HEADROOM * max(optimum, data[f"{name}_envelope"].iloc[-1]))
-        axes.ticklabel_format(axis="y", scilimits=(0, 4), useMathText=True)
-    finish(by_size, r"(a) The chains that reach the error $\varepsilon$", "burn-in $m$", "$N$")
+        axes.yaxis.set_major_formatter("{x:,.0f}")
+        axes.locator_params(axis="x", integer=True, nbins=6)
+    finish(
+        by_size, r"(a) The chains that reach the error $\varepsilon$", "burn-in $m$", "chains $N$"
+    )
     finish(by_cost, "(b) What they cost", "burn-in $m$", "gradients, $N(m+1)$")
 
-    plateau = (cell["m_plateau"] + data["m"].max()) / 2, 0.85 * by_size.get_ylim()[1]
-    _note(by_size, "plateau: the start\nis forgotten", plateau, (1, 0.98), arrow=False)
-    level = data.iloc[(data["m"] - (grid.burn_in + cell["m_plateau"]) / 2).abs().argmin()]
-    envelope = "envelope: enough for\nthis and every larger $m$"
-    _note(by_size, envelope, (level["m"], level["N_envelope"]), (1, 0.78))
-    _note(by_cost, "optimum: the envelope's\nleast cost", (grid.burn_in, cost), (1, 0.98))
-    sentence = f"parallel chains need ${number(cost, 2)}$ gradients."
+    _annotate(by_size, by_cost, cell, data, saving)
+    sentence = f"parallel chains need {number(cost, 2)} gradients."
     if saving > _CLEAR_SAVING:
-        dip = data.loc[data["N_alone"].idxmin()]
-        luck = "lucky cancellation: a start that is too\nnarrow offsets a step that is too wide"
-        _note(by_size, luck, (dip["m"], dip["N_alone"]), (1, 0.14), alone["color"])
-        dip = data.loc[data["cost_alone"].idxmin()]
-        luck = f"{saving:.0%} less, but only\nfor a lucky $m$"
-        _note(by_cost, luck, (dip["m"], dip["cost_alone"]), (1, 0.14), alone["color"])
-        sentence += f" Counting on a lucky burn-in would understate that by {saving:.0%}."
+        sentence += f"\nCounting on a lucky burn-in would understate that by {saving:.0%}."
 
     entries = {"needed at this $m$ alone": alone, "envelope": _ENVELOPE, "optimum": cells.STAR}
     canvas.legend(figure, entries)
@@ -93,23 +86,32 @@ def _curves(cell: pd.Series, grid: cells.Grid) -> pd.DataFrame:
     return data.assign(target=cell["target"], d=cell["d"], epsilon=cell["epsilon"], eta=cell["eta"])
 
 
-def _note(
-    axes: Axes,
-    text: str,
-    point: tuple[float, float],
-    corner: tuple[float, float],
-    colour: Any = "black",
-    arrow: bool = True,
+def _annotate(
+    by_size: Axes, by_cost: Axes, cell: pd.Series, data: pd.DataFrame, saving: float
 ) -> None:
-    """`corner` is the note's upper right, as shares of the panel."""
-    pointer = {"arrowstyle": "->", "color": GREY, "linewidth": 0.6, "shrinkB": 4}
-    axes.annotate(
-        text,
-        point,
-        (corner[0] - 0.01, corner[1]),
-        textcoords="axes fraction",
-        ha="right",
-        va="top",
-        color=colour,
-        arrowprops=pointer if arrow else None,
-    )
+    """The notes stand above the plateau's level and below the dip, where no curve runs."""
+    _note(by_size, "plateau: the start\nis forgotten", (0.99, 0.92))
+    level = data.iloc[(data["m"] - (cell["m_ep"] + cell["m_plateau"]) / 2).abs().argmin()]
+    text = "envelope: enough for this\nand every larger $m$"
+    _note(by_size, text, (0.85, 0.72), (level["m"], level["N_envelope"]))
+    optimum = cell["m_ep"], gradients("ep", cell["m_ep"], cell["N_ep"])
+    _note(by_cost, "optimum: the least\ncost on the envelope", (0.85, 0.8), optimum)
+    if saving > _CLEAR_SAVING:
+        dip = data.loc[data["N_alone"].idxmin()]
+        text = "lucky cancellation: the start's\nbias offsets the step size's"
+        _note(by_size, text, (0.85, 0.08), (dip["m"], dip["N_alone"]))
+        dip = data.loc[data["cost_alone"].idxmin()]
+        text = f"{saving:.0%} less, but only\nat a lucky $m$"
+        _note(by_cost, text, (0.99, 0.08), (dip["m"], dip["cost_alone"]))
+
+
+def _note(
+    axes: Axes, text: str, right_end: tuple[float, float], point: tuple[float, float] | None = None
+) -> None:
+    """`right_end` is in shares of the panel. An arrow leads to `point`, if there is one."""
+    look: dict[str, Any] = {"ha": "right", "va": "center", "linespacing": 1.1}
+    if point is None:
+        axes.text(*right_end, text, transform=axes.transAxes, **look)
+    else:
+        arrow = {"arrowstyle": "->", "color": GREY, "linewidth": 0.6, "shrinkB": 4}
+        axes.annotate(text, point, right_end, textcoords="axes fraction", arrowprops=arrow, **look)

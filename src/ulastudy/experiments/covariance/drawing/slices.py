@@ -8,15 +8,17 @@ from matplotlib.axes import Axes
 
 from ulastudy.common.status import Status
 from ulastudy.datasets.routes import ROUTE_SUFFIXES, with_routes
-from ulastudy.datasets.tidy import table_of
+from ulastudy.datasets.tidy import Row
 from ulastudy.experiments.covariance.settings import LISTED_STEPS, PAPER_STEPS
+from ulastudy.experiments.covariance.step_words import asked_step, reduced_steps
 from ulastudy.plotting.canvas import GREY_BOUND, Canvas, Plate, curve, nearest
 from ulastudy.plotting.labels import Label, at_end
-from ulastudy.plotting.routes import intervals_sentence, target_curves
+from ulastudy.plotting.routes import intervals_sentence, route_entries, target_curves
+from ulastudy.plotting.theme import Look
 from ulastudy.plotting.words import between, joined, places, slope_label
 
-NO_EPSILON = "The study gives no epsilon, so it has no complexities."
-_UNCHANGED = ["proportional", "listed", "paper"]  # the step rules that neither cap nor halve
+_RELATIVE = "; ε is stated relative to ‖Cov π‖, but is absolute in the formulas"
+_NO_EPSILON = "The study gives no epsilon, so it has no complexities."
 
 
 class Slice(NamedTuple):
@@ -37,7 +39,7 @@ def results(canvas: Canvas) -> pd.DataFrame:
 
 def no_results(canvas: Canvas) -> Plate:
     if "epsilon_absolute" not in canvas.datasets["complexity"]:
-        return canvas.nothing(NO_EPSILON)
+        return canvas.nothing(_NO_EPSILON)
     return canvas.all_censored("complexity")
 
 
@@ -61,18 +63,16 @@ def rows_shown(views: list[Slice]) -> pd.DataFrame:
     return pd.concat([view.rows for view in views]).drop_duplicates(["target", "d", "epsilon"])
 
 
-def fitted_slopes(canvas: Canvas, view: Slice, response: str) -> dict[str, float]:
-    """By target, the fit over its largest group of cells; the limit law's if there is one."""
-    found: dict[str, float] = {}
-    curves = view.rows[view.rows.duplicated("target", keep=False)]
-    for suffix in ROUTE_SUFFIXES.values():  # the law's come last, and replace the others
-        name = f"slope_{view.along}{suffix}"
-        fits = table_of(canvas.datasets["fits"], name)
-        if len(fits):
-            fits = fits[fits["response"] == response].merge(curves[["target", "step_rule"]])
-            fits = fits.sort_values(f"cells{suffix}")
-            found |= dict(zip(fits["target"], fits[name], strict=True))
-    return found
+def fitted_slopes(
+    canvas: Canvas, fits: dict[str, Row], view: Slice, response: str
+) -> dict[str, float]:
+    """By target, from the same cells as its fit of the gap. A single point gets no slope."""
+    found = {}
+    for target in view.rows["target"][view.rows.duplicated("target")].unique():
+        if fit := fits.get(target):
+            slopes = canvas.datasets["fits"][f"slope_{view.along}{ROUTE_SUFFIXES[fit['route']]}"]
+            found[target] = slopes.loc[target, fit["step_rule"], response].item()
+    return {target: slope for target, slope in found.items() if not math.isnan(slope)}
 
 
 def draw_targets(
@@ -81,7 +81,7 @@ def draw_targets(
     """Draw each target's curve, and return the labels."""
     notes = places(view.rows, [view.fixed]).own
     for target, rows in view.rows.groupby("target", sort=False):
-        changed = "" if rows["step_rule"].isin(_UNCHANGED).all() else "\N{NO-BREAK SPACE}†"
+        changed = "\N{NO-BREAK SPACE}†" if reduced_steps(rows["step_rule"]) else ""
         note = joined(notes[target], slope_label(fitted.get(target, math.nan)))
         notes[target] = (note + changed).strip()
     return target_curves(canvas, axes, view.rows, "x", y, notes)
@@ -95,7 +95,7 @@ def draw_paper(canvas: Canvas, axes: Axes, view: Slice, y: str, text: str) -> li
     target = known.groupby("target", sort=False).size().idxmax()
     rows = known[known["target"] == target]
     curve(axes, rows, "x", y, **GREY_BOUND)
-    whose = f" (for {canvas.name(target)})" if view.rows["target"].nunique() > 1 else ""
+    whose = f"\n(for {canvas.name(target)})" if view.rows["target"].nunique() > 1 else ""
     return at_end(rows, "x", y, text + whose)
 
 
@@ -121,19 +121,25 @@ def step_rule(canvas: Canvas, rows: pd.DataFrame) -> str:
     if notes["eta_rule"] == PAPER_STEPS:
         return rf"step size $\eta$ {PAPER_STEPS}"
     ratio = notes["eta_rule"].removesuffix("·ε")
-    changed = "" if rows["step_rule"].isin(_UNCHANGED).all() else " († less in some cells)"
-    return rf"step size $\eta={ratio}\,\varepsilon${changed}"
+    return rf"step size $\eta={ratio}\,\varepsilon$"
+
+
+def legend_entries(canvas: Canvas, shown: pd.DataFrame) -> dict[str, Look]:
+    """The routes, and whatever the curves' labels abbreviate."""
+    entries = route_entries(shown)
+    if reduced_steps(shown["step_rule"]):
+        entries[r"† $\eta$ is smaller in some cells"] = {"linestyle": ""}
+    return entries | canvas.long_names(shown["target"].unique())
 
 
 def method_sentences(canvas: Canvas, rows: pd.DataFrame) -> str:
     """What every caption of a complexity says."""
     notes = canvas.datasets["complexity"].attrs
-    changed = (~rows["step_rule"].isin(_UNCHANGED)).sum()
+    changed = reduced_steps(rows["step_rule"])
     exceptions = f", capped or halved in {changed} of {len(rows)} cells" if changed else ""
-    unit = "; ε is stated relative to ‖Cov π‖" if notes["epsilon_unit"] != "1" else ""
-    rule = notes["eta_rule"]
-    rule = rule if rule in (LISTED_STEPS, PAPER_STEPS) else f"= {rule}"
+    unit = "" if notes["epsilon_unit"] == "1" else _RELATIVE
+    rule = asked_step(canvas.datasets["complexity"])
     return (
-        f"Both estimators use the same step size, η {rule}{exceptions}; δ = {notes['delta']:g}"
+        f"Both estimators use the same step size, {rule}{exceptions}; δ = {notes['delta']:g}"
         f"{unit}. {intervals_sentence(rows)} {canvas.censored('complexity')}"
     )
