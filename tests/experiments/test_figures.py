@@ -13,6 +13,7 @@ ONE_POINT = {"d": 1, "eta": 0.1, "m": 0, "n": 2, "N": 2}
 STUDIES = {
     "one value per axis": {
         "covariance": {"replicates": 30, "grid": ONE_POINT | {"epsilon": 0.3}},
+        "overshoot": {"d": 1, "epsilon": 1e-3, "targets": "b"},
         "decomposition": {},
         "concentration": {},
         "ingredients": {"d": 1, "eta_beta": 0.5, "offset": 0, "steps": 1, "targets": "b"},
@@ -25,6 +26,7 @@ STUDIES = {
         "covariance": {"budget": 1, "grid": {"d": [2, 4], "epsilon": [0.1, 5]}},
         "decomposition": {},
         "concentration": {},
+        "overshoot": {"budget": 1, "epsilon": 0.4},
         "frontier": {"budget": 1},
         "sensitivity": {"budget": 1},
         "tails": {"chains": 4000, "budget": 1, "slopes": 1, "grid": {"d": 1}},

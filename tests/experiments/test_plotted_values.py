@@ -27,8 +27,10 @@ def fresh(tmp_path_factory):
         targets={"gaussian": {"family": "gaussian"}},
         covariance={"replicates": 64, "grid": {"d": 2, "epsilon": [0.4, 0.3, 1e-4, 1e-5]}},
         agreement={},
+        overshoot={"d": 1, "epsilon": [1e-4, 1e-5]},
     )
-    return analysed("covariance", design, store) | analysed("agreement", design, store)
+    found = (analysed(name, design, store) for name in design.sections)
+    return {name: dataset for each in found for name, dataset in each.items()}
 
 
 @pytest.fixture(scope="module")
@@ -160,6 +162,17 @@ def sensitivity(datasets):
         yield series(1, np.log10(1 + cold["offset"]), cold, "gap", target)
 
 
+def overshoot(datasets):
+    data = datasets["overshoot"].sel(target="gaussian")
+    x, single = 1 / data["epsilon"], data.sel(estimator="ula")
+    for rule, whose, factor in (
+        ("auto", "the study's", "overshoot"),
+        ("paper", "the paper's", "rest"),
+    ):
+        yield series(0, x, data.sel(eta_rule=rule), "gap_limit", whose)
+        yield series(1, x, single, factor, f"at {whose}")
+
+
 def survival(datasets):
     for panel, (_, data) in enumerate(by("target", datasets["tails"].sel(sigma=0))):
         curves = [(at_t, "survival_radius", f"$t$ = {t}") for t, at_t in by("t", data)]
@@ -201,7 +214,7 @@ def tightness(datasets):
 
 # Of these figures every line and point is given, panel by panel.
 WHOLE = [gap, complexity, error_budget, error_planes, decomposition, concentration, ingredients]
-WHOLE += [frontier, sensitivity, survival, radius, lyapunov, tightness, agreement]
+WHOLE += [frontier, sensitivity, survival, radius, lyapunov, tightness, agreement, overshoot]
 # Of these only a variable, which must appear somewhere with its interval: (dataset, variable).
 IN_PART = {"burn_in": ("burn_in", "time")}
 

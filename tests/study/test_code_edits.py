@@ -39,6 +39,7 @@ STUDY = {
     },
     "ingredients": {"d": 1, "targets": "gaussian"},
     "burn_in": {"d": 4, "eta": 0.1, "chains": 1024},
+    "overshoot": {"targets": "gaussian", "d": 1, "epsilon": 1e-3},
     "frontier": ONE_CELL | {"chains": 4},
     "sensitivity": ONE_CELL | {"eta_ratio": 0.5, "offset": 0},
     "tails": {"chains": 40, "grid": {"d": 1, "eta": 0.3, "t": 1, "delta": 0.5}},

@@ -63,7 +63,8 @@ def _factors(axes: Axes, splits: pd.DataFrame) -> list[Label]:
     ):
         colour = _LOOKS[eta_rule]["color"]
         curve(axes, splits, "x", name, color=colour)
-        axes.fill_between(splits["x"], floor, splits[name], color=colour, alpha=0.12, linewidth=0)
+        corners = [*splits["x"], *splits["x"][::-1]], [*splits[name], *floor[::-1]]
+        axes.fill(*corners, color=colour, alpha=0.12, linewidth=0)
         middle = (last[name] * floor[splits["x"].idxmax()]) ** 0.5
         axes.text(last["x"], middle, f"{factor}  ", color=colour, ha="right", va="center")
         labels += at_end(splits, "x", name, f"at {_STEP_NAMES[eta_rule]}", colour)
