@@ -45,12 +45,12 @@ def test_only_what_bends_materially_is_dropped(truth, epsilon_from, d_from):
 
 def test_a_curve_that_is_nowhere_straight_keeps_three_values_and_says_so():
     fit = fitted(X**2)
-    assert (fit["epsilon_from"], fit["bent"]) == pytest.approx((1e-4, 1))
+    assert (fit["epsilon_from"], fit["bent"], fit["bent_epsilon"]) == pytest.approx((1e-4, 1, 1))
 
 
 def test_dropping_a_d_never_takes_the_slope_in_epsilon_with_it():
     fit = fitted(X / 2 + Y**2, cells=(D == 4) | (EPSILON == 0.1))
-    assert (fit["d_from"], fit["bent"]) == (4, 1)
+    assert (fit["d_from"], fit["bent"], fit["bent_epsilon"]) == (4, 1, 0)
     assert np.isfinite(fit["slope_epsilon"].value)
 
 
@@ -117,6 +117,17 @@ def test_predictions_and_the_closed_form_stand_beside_the_limit_laws_gaps(tmp_pa
     np.testing.assert_allclose(cells.gap_closed_form[0], np.log(2 / (4 * cells.epsilon)) / 2)
     assert (abs(cells.gap - cells.gap_closed_form) < 4 * standard_error(cells, "gap")).all()
     assert found["complexity"].gap_closed_form.sel(target="anisotropic").isnull().all()
+
+
+@pytest.mark.slow
+def test_measured_ingredients_predict_a_gaussians_rate_and_slope(tmp_path):
+    target = {"family": "ridge", "kappa": 1e-6}  # N(0, I), but without its exact law
+    section = {"route": "limit", "grid": {"d": 2, "epsilon": [0.01, 0.001]}}
+    found = analysed("covariance", *simulate(tmp_path, targets={"t": target}, covariance=section))
+    fit = found["fits"].sel(response="gap").squeeze()
+    allowed = 4 * standard_error(fit, "slope_epsilon_limit") / 0.5  # the same ingredients' noise
+    assert fit.slope_epsilon_predicted_limit == pytest.approx(0.5, rel=allowed)
+    assert fit.relaxation_rate_limit == pytest.approx(2, rel=allowed)
 
 
 @pytest.mark.parametrize("step_size", [1e-9, 3e-3])

@@ -58,6 +58,7 @@ class StraightPart:
             "d_from": d.min(),
             "d_to": d.max(),
             "bent": float(in_epsilon[0] or in_d[0]),
+            "bent_epsilon": float(in_epsilon[0]),
         }
 
     @cached_property

@@ -17,8 +17,8 @@ from ulastudy.complexity.limit.measured.start_up import largest_to_come
 DIFFUSIVE_STEP = 1e-6  # ηβ at which a law has the rates of the Langevin diffusion itself
 _TIMES = 65  # the log of the bias is nearly straight between so many
 _ENDLESS = 1e6  # horizons: a window whose edges no longer matter
-_DRAW_WORK = 2**25  # draws × d³. Fewer do at large d, where the norm of G hardly varies
-_FEWEST_DRAWS = 16
+_DRAWN_NUMBERS = 2**21  # draws × d². Fewer do at large d, where the norm of G hardly varies
+_FEWEST_DRAWS = 32
 _NUMBERS_AT_ONCE = 2**20
 
 
@@ -61,7 +61,7 @@ class Relaxation(NamedTuple):
 def _extremes(law: Law, length: float) -> Array:
     """The least and the greatest eigenvalue of each draw of G, for windows of this length."""
     d = len(law.discretisation_bias)
-    draws = min(law.draws, max(_FEWEST_DRAWS, _DRAW_WORK // d**3))
+    draws = min(law.draws, max(_FEWEST_DRAWS, _DRAWN_NUMBERS // d**2))
     stride = max(1, _NUMBERS_AT_ONCE // d**2)
     parts = (slice(first, min(first + stride, draws)) for first in range(0, draws, stride))
     spectra = [np.linalg.eigvalsh(law.fluctuations(law.horizon, length, part)) for part in parts]

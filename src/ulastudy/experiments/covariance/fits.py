@@ -38,7 +38,8 @@ _NO_FIT: Row = {
     "residual": math.nan,
     **dict.fromkeys(["intercept", "slope_epsilon", "slope_d"], Measured()),
     **dict.fromkeys(["slope_epsilon_predicted", "slope_d_predicted", "relaxation_rate"], math.nan),
-    **dict.fromkeys(["epsilon_from", "epsilon_to", "d_from", "d_to", "bent"], math.nan),
+    **dict.fromkeys(["epsilon_from", "epsilon_to", "d_from", "d_to"], math.nan),
+    **dict.fromkeys(["bent", "bent_epsilon"], math.nan),
 }
 
 

@@ -50,5 +50,6 @@ VARIABLES: Meanings = {
     "d_from": "smallest d in the fit",
     "d_to": "largest d in the fit",
     "bent": "1 if the gap still bends in the fitted range, which has no values to spare, or else 0",
+    "bent_epsilon": "1 if that bend is in ε, and 0 if there is none or it is only in d",
     "residual": "root mean square of the fit's residuals",
 }
