@@ -28,9 +28,7 @@ lint: $(READY)
 
 benchmark: $(READY)
 	$(BIN)/pip install --quiet -r envs/benchmark.txt
-	$(BIN)/python benchmarks/engine.py
-	$(BIN)/python benchmarks/limit_law.py
-	$(BIN)/python benchmarks/forecasts.py
+	$(BIN)/python benchmarks/summary.py
 
 published: $(READY)  ## Run the full study and refresh results/published/.
 	$(BIN)/python config/examples/export_breast_cancer.py

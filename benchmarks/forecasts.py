@@ -3,19 +3,15 @@
 Usage: python benchmarks/forecasts.py [text that a study's name must contain]
 """
 
-import json
 import re
 import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
+from common import ULASTUDY, timed, write_logistic_data, write_study
 from humanfriendly import parse_size, parse_timespan
-from scaling import timed
 from tabulate import tabulate
 
-ULASTUDY = Path(sys.executable).with_name("ulastudy")
 POISSON = """
 import numpy as np
 generator = np.random.default_rng(0)
@@ -28,11 +24,7 @@ gradient = lambda x: (np.exp(x @ features.T) - counts) @ features
 
 
 def studies(folder):
-    generator = np.random.default_rng(1)
-    features = generator.standard_normal((300, 9))
-    labels = features.sum(axis=1) / 3 > generator.logistic(size=300)
-    table = pd.DataFrame(features).add_prefix("x").assign(label=labels)
-    table.to_csv(folder / "data.csv", index=False)
+    write_logistic_data(folder / "data.csv", 300, 9)
     for rows in 200, 20_000:
         (folder / f"rows{rows}.py").write_text(POISSON.format(rows=rows))
     explicit = {"eta": 1e-5, "m": [0, 20], "n": 1000, "N": 50}
@@ -46,10 +38,8 @@ def studies(folder):
 
 
 def row(folder, name, target, section):
-    study = folder / f"{name}.yaml"
-    content = {"name": name, "targets": {"t": target}, "covariance": section | {"relative": True}}
-    study.write_text(json.dumps(content))
-    printed = timed([ULASTUDY, "check", study], folder)[2].decode()
+    study = write_study(folder, name, target, relative=True, **section)
+    printed = timed([ULASTUDY, "check", study], folder).output
     spans = re.findall(r"[\d.]+ [a-z]+", re.search(r"Time: +about (.*) on one core", printed)[1])
     seconds = sum(map(parse_timespan, spans))
     megabytes = parse_size(re.search(r"Memory: +about (.*) for", printed)[1]) / 1e6

@@ -4,16 +4,14 @@ Each case runs in a new process, so that its peak memory is its own. Imports are
 """
 
 import resource
-import tempfile
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from common import write_logistic_data
 from sklearn.datasets import load_breast_cancer
-from tabulate import tabulate
 
 from ulastudy import advise, measure
 from ulastudy.targets import Gaussian, Logcosh, Logistic, Skewed
@@ -22,70 +20,49 @@ from ulastudy.targets.base import Offset
 POSTERIOR_EPSILONS = [0.02, 0.005, 0.001]
 
 
-def made_up_posterior(path):
-    generator = np.random.default_rng(7)
-    features = generator.standard_normal((100, 9))
-    labels = features @ generator.standard_normal(9) / 2 + generator.logistic(size=100) > 0
-    pd.DataFrame(features).add_prefix("x").assign(label=labels).to_csv(path, index=False)
-    return Logistic(data=path)
-
-
-def cancer_posterior(path):
-    load_breast_cancer(as_frame=True).frame.to_csv(path, index=False)
-    return Logistic(data=path, label="target")
-
-
-def cases(folder):
+def _cases(folder):
+    """Each row's calls, of which the worst counts."""
     one_wide = np.diag([1] + [0.05] * 31).tolist()
-    cold = Gaussian(beta=30, start=Offset(offset=50))
-    tiny = {"epsilon": 1e-6}
-    yield "Gaussian, d = 32", Gaussian(), {"d": 32, **tiny}
-    yield "Gaussian, one wide direction, d = 32", Gaussian(covariance=one_wide), tiny
-    yield "Gaussian, β/α = 30, cold start, d = 32", cold, {"d": 32, **tiny}
-    yield "Gaussian, spiked start, d = 1024", Gaussian(start="spiked"), {"d": 1024, **tiny}
-    yield "Gaussian, β/α = 30, cold start, d = 1024", cold, {"d": 1024, **tiny}
-    yield "logcosh, d = 32", Logcosh(alpha=0.3, beta=3), {"d": 32, **tiny}
-    yield "skewed, d = 32", Skewed(alpha=0.5, beta=4), {"d": 32, **tiny}
-    yield "skewed, d = 1024", Skewed(alpha=0.5, beta=4), {"d": 1024, **tiny}
-    three = {"epsilon": POSTERIOR_EPSILONS}
-    yield "Logistic, 100 × 10, three ε", made_up_posterior(folder / "small.csv"), three
-    yield "Logistic, 569 × 31, three ε", cancer_posterior(folder / "cancer.csv"), three
-    yield "The same at ε = 0.1: no route", cancer_posterior(folder / "cancer.csv"), {"epsilon": 0.1}
+    cold, skewed = Gaussian(beta=30, start=Offset(offset=50)), Skewed(alpha=0.5, beta=4)
+    tiny, three = partial(_measured, epsilon=1e-6), partial(_measured, epsilon=POSTERIOR_EPSILONS)
+    small = Gaussian(), cold, Logcosh(alpha=0.3, beta=3), skewed
+    calls = [partial(tiny, target, d=32) for target in small]
+    yield "ε = 10⁻⁶, d = 32", [*calls, partial(tiny, Gaussian(covariance=one_wide))]
+    large = Gaussian(start="spiked"), cold, skewed
+    yield "ε = 10⁻⁶, d = 1024", [partial(tiny, target, d=1024) for target in large]
+
+    write_logistic_data(folder / "small.csv", 100, 9)
+    load_breast_cancer(as_frame=True).frame.to_csv(folder / "cancer.csv", index=False)
+    cancer = Logistic(data=folder / "cancer.csv", label="target")
+    yield "logistic 100 × 10, three ε", [partial(three, Logistic(data=folder / "small.csv"))]
+    yield "logistic 569 × 31, three ε", [partial(three, cancer)]
+    yield "advice for 569 × 31", [partial(_advised, cancer, epsilon) for epsilon in (0.08, 0.001)]
 
 
-def measured(target, **settings):
+def _measured(target, **settings):
+    """The half-width of the widest interval of a gap, as a share of it."""
     found = measure(target, relative=True, **settings)
-    width = ((found.gap_high - found.gap_low) / (2 * found.gap)).max(skipna=False).item()
-    return f"gaps within ±{width:.1%}" if np.isfinite(width) else found.status.values.flat[0]
+    assert (found.status == "ok").all(), found.status
+    return ((found.gap_high - found.gap_low) / (2 * found.gap)).max().item()
 
 
-def advised(target, **settings):
-    return f"{advise(target, **settings).sequential_steps.item():.2g} steps"
+def _advised(target, epsilon):
+    advise(target, epsilon=epsilon, processors=16)
+    return 0
 
 
-def every_case(folder):
-    for label, target, settings in cases(folder):
-        yield label, partial(measured, target, **settings)
-    cancer = cancer_posterior(folder / "cancer.csv")
-    for epsilon in 0.2, 0.08, 0.001:
-        call = partial(advised, cancer, epsilon=epsilon, processors=16)
-        yield f"Advice for 569 × 31 at ε = {epsilon:g}", call
-
-
-def timed(call):
+def _timed(call):
     start = time.perf_counter()
-    outcome = call()
+    width = call()
     seconds = time.perf_counter() - start
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-    return f"{seconds:.1f}", f"{megabytes:.0f}", outcome
+    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000, width
 
 
-if __name__ == "__main__":
-    with (
-        tempfile.TemporaryDirectory() as name,
-        ProcessPoolExecutor(1, max_tasks_per_child=1) as pool,
-    ):
-        rows = [
-            (label, *pool.submit(timed, call).result()) for label, call in every_case(Path(name))
-        ]
-    print(tabulate(rows, ["Case", "Seconds", "Peak MB", "Outcome"], "github"))
+def summary(folder):
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for label, calls in _cases(folder):
+            found = np.array([pool.submit(_timed, call).result() for call in calls])
+            print(label, found.round(3).tolist(), file=sys.stderr)
+            seconds, megabytes, width = found.max(axis=0)
+            interval = f", gaps within ±{width:.1%}" if width else ""
+            yield f"Limit law, {label}", f"{seconds:.3g} s, {megabytes:.0f} MB{interval}", ""

@@ -1,4 +1,4 @@
-"""The same work as ulastudy's samplers, in BlackJAX and in textbook NumPy.
+"""The same work as ulastudy's samplers, in BlackJAX and in plain JAX.
 
 Each function returns callables that produce one covariance per replicate.
 """
@@ -11,17 +11,17 @@ import numpy as np
 BLOCK = 250  # steps whose moments are summed at once
 
 
-def gradient_in(xp, case):
-    """The target's gradient about its mode, written with NumPy or jax.numpy."""
-    target, dtype = case.dynamics.target, np.float32 if xp is jnp else np.float64
+def gradient_of(case):
+    """The target's gradient about its mode."""
+    target, dtype = case.dynamics.target, np.float32
     if case.family.family == "gaussian":
         precisions = target.precisions.astype(dtype)
         return lambda x: precisions * x
     if case.family.family == "logcosh":
-        return lambda x: target.alpha * x + (target.beta - target.alpha) * xp.tanh(x)
+        return lambda x: target.alpha * x + (target.beta - target.alpha) * jnp.tanh(x)
     halves, mode = (case.signed_rows / 2).astype(dtype), target.mode.astype(dtype)
     total = halves.sum(axis=0)
-    return lambda x: x + mode - total + xp.tanh((x + mode) @ halves.T) @ halves
+    return lambda x: x + mode - total + jnp.tanh((x + mode) @ halves.T) @ halves
 
 
 def _covariance(first, second, count):
@@ -31,7 +31,7 @@ def _covariance(first, second, count):
 
 def _jax_walk(case, noise_per_block):
     """A function that takes `steps` steps from x, and returns the last iterate and the path."""
-    gradient, eta = gradient_in(jnp, case), case.dynamics.step_size
+    gradient, eta = gradient_of(case), case.dynamics.step_size
     kernel = blackjax.sgld(lambda x, _: -gradient(x))  # with the full gradient, SGLD is ULA
 
     def walk(key, x, steps, keep):
@@ -85,30 +85,3 @@ def jax_forms(case, noise_per_block):
     first needs a hand-written step in its place.
     """
     return [_jax_sampler(case, name, noise_per_block) for name in ("threefry2x32", "rbg")]
-
-
-def textbook(case):
-    """Float64, Generator.standard_normal and the update as printed."""
-    gradient, eta, d = gradient_in(np, case), case.dynamics.step_size, case.d
-    rng = np.random.default_rng(0)
-
-    def step(x):
-        return x - eta * gradient(x) + np.sqrt(2 * eta) * rng.standard_normal(x.shape)
-
-    def parallel():
-        covariances = []
-        for _ in range(case.replicates):
-            x = np.zeros((case.size, d))
-            for _ in range(case.burn_in + 1):
-                x = step(x)
-            covariances.append(np.cov(x.T, bias=True))
-        return np.array(covariances)
-
-    def single():
-        x, first, second = np.zeros((case.replicates, d)), 0, 0
-        for _ in range(case.size // BLOCK):
-            path = np.stack([x := step(x) for _ in range(BLOCK)], axis=1)
-            first, second = first + path.sum(axis=1), second + path.mT @ path
-        return _covariance(first, second, case.size)
-
-    return parallel if case.estimator == "ep" else single

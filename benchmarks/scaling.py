@@ -3,15 +3,12 @@
 Usage: python benchmarks/scaling.py
 """
 
-import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import xarray as xr
+from common import timed, write_study
 from tabulate import tabulate
 
 from ulastudy.study.bundle import ROOT
@@ -33,22 +30,8 @@ with tempfile.TemporaryDirectory() as folder:
 """
 
 
-def timed(command, folder):
-    """Seconds, peak megabytes and output of one process."""
-    began = time.perf_counter()
-    quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(list(map(str, command)), cwd=folder, **quiet) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - began, usage.ru_maxrss / 1e3, output
-
-
-def write_study(folder, name, replicates, **grid):
-    covariance = {"replicates": replicates, "grid": {"eta": 0.1} | grid}
-    path = folder / f"{name}.yaml"
-    path.write_text(json.dumps({"name": name, "targets": {"t": TARGET}, "covariance": covariance}))
-    return path
+def explicit_study(folder, name, replicates, **grid):
+    return write_study(folder, name, TARGET, replicates=replicates, grid={"eta": 0.1} | grid)
 
 
 def ten_times_the_work(folder):
@@ -57,7 +40,7 @@ def ten_times_the_work(folder):
             runs = []
             for length in short, 10 * short:
                 grid = {"d": d, "m": [0, 20, 80], "n": 2, "N": 2} | {axis: length}
-                study = write_study(folder, "job", 64, **grid)
+                study = explicit_study(folder, "job", 64, **grid)
                 _, memory, seconds = timed([sys.executable, "-c", SAMPLE, study, kind], folder)
                 runs.append((float(seconds), memory))
             (seconds, memory), (more_seconds, more_memory) = runs
@@ -74,7 +57,7 @@ def interfaces(folder):
     tools = Path(sys.executable).parent
     for name, length in ("small", 10_000), ("large", 2_000_000):
         grid = {"d": 32, "m": [0, 20, 80], "n": length, "N": length // 40}
-        study, wanted = write_study(folder, name, 256, **grid), f"results/{name}/errors.nc"
+        study, wanted = explicit_study(folder, name, 256, **grid), f"results/{name}/errors.nc"
         call = f"measure(Logcosh(**{TARGET}), name='t', replicates=256, eta=0.1, **{grid})"
         commands = [
             [

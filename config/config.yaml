@@ -17,8 +17,9 @@ covariance:
   delta: 0.1
   relative: true  # epsilon as a fraction of ‖Cov‖
   # Coordinate-steps per cell. What costs more is left to the limit law, which answers from
-  # ε = 0.05 down. At that ε the Gaussians up to d = 8 have both routes.
+  # ε = 0.05 down. At that ε the Gaussians in d = 2 have both routes.
   budget: 1.5e10
+  budgets: {gaussian: 4.5e9, spiked: 4.5e9}
   grid:
     d: [2, 8, 32]
     epsilon: [0.4, 0.2, 0.05, 0.01, 1e-4, 1e-6]
@@ -35,6 +36,7 @@ ingredients:
 
 burn_in:
   d: [16, 256, 4096, 65536, 1048576]
+  chains: 4096
   epsilon: 0.04  # a gap needs ε ≤ 0.05·‖Cov‖, and the ridge has ‖Cov‖ = 0.84 at d = 16
 
 tails:

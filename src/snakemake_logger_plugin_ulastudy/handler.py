@@ -13,10 +13,10 @@ from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from snakemake_logger_plugin_ulastudy.bar import Bar, Planned
+from snakemake_logger_plugin_ulastudy.failures import Failure, Failures
 from snakemake_logger_plugin_ulastudy.screen import Screen
 from ulastudy.common.progress import WATCHED
 from ulastudy.runner.live_runs import advice_on_a_lock
-from ulastudy.runner.logs import was_interrupted
 
 if TYPE_CHECKING:
     from ulastudy.runner.workspace import Workspace
@@ -54,8 +54,8 @@ class LogHandler(LogHandlerBase):
         self._workspace: Workspace | None = None
         self._log_files: list[str] = []
         self._bar: Bar | None = None
-        self._failed_jobs: set[int] = set()
-        self._began = self._failed = self._interrupted = False
+        self._failures = Failures(self._screen.failure)
+        self._began = self._failed = False
 
     def follow(self, workspace: "Workspace", log_files: list[str]) -> None:
         """The workflow calls this once it has read the study."""
@@ -107,7 +107,7 @@ class LogHandler(LogHandlerBase):
                 for job in fields["job_error_info"]:
                     self._fail(job | {"log": [*job["log"], *fields["aux_logs"]]})
             case _ if text.startswith(_INTERRUPTED):
-                self._interrupted = True
+                self._failures.interrupted = True
                 self._screen.say("Stopping, once the running jobs have ended.")
             case _ if _is_an_exit_status(record) or any(words in text for words in _RETOLD):
                 pass
@@ -120,15 +120,15 @@ class LogHandler(LogHandlerBase):
         if self._bar:
             self._bar.end(job["jobid"], succeeded=False)
         logs = [Path(log) for log in job["log"]]
-        if not (self._interrupted or any(map(was_interrupted, logs))):
-            self._failed_jobs.add(job["jobid"])
-            self._screen.failure(job["rule_name"], logs, job["rule_msg"] or "")
+        failure = Failure.read(job["rule_name"], logs, job["rule_msg"] or "")
+        self._failures.add(job["jobid"], failure)
 
     def close(self) -> None:
         """Python closes every handler once more as it exits."""
         if self._began:
             self._began = False
             with suppress(BrokenPipeError):
+                self._failures.close()
                 if self._bar:
                     self._bar.close()
                 self._conclude()
@@ -137,11 +137,13 @@ class LogHandler(LogHandlerBase):
     def _conclude(self) -> None:
         assert self._workspace is not None
         goes_on = "Finished jobs are kept, and the same command runs the rest."
-        if self._failed and self._failed_jobs:
+        if self._failed and (jobs := self._failures.jobs):
             logs = self._workspace.folder / "logs"
-            self._screen.say(f"{len(self._failed_jobs)} job(s) failed; see {logs}/. {goes_on}")
-        elif self._interrupted:
+            self._screen.say(f"{len(jobs)} job(s) failed; see {logs}/. {goes_on}")
+        elif self._failures.interrupted:
             self._screen.say(f"The run was stopped. {goes_on}")
+        elif self._failed and self._bar:
+            self._screen.say(f"The run failed. {goes_on}")
         elif not (self._failed or self._quiet_about("all")):
             if summary := self._workspace.current_summary():
                 self._screen.findings(summary)

@@ -2,18 +2,18 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tqdm import tqdm
 
-from ulastudy.runner.logs import logged_cause
+from snakemake_logger_plugin_ulastudy.failures import Failure
 
 # Off a terminal a run prints at most 30 lines, of which 4 may come before the screen is set up.
 _MOST_LINES = 26
 _MOST_PER_MESSAGE = 7  # lines
 # Once so many lines are printed, more of these go only to the logs. Warnings give way first.
 _LINES_FOR_WARNINGS, _LINES_FOR_FAILURES = 7, 15
-_NO_CAUSE = "It ended without a message, as when the system kills a job that runs out of memory."
 
 
 def _cut(lines: Sequence[str], most: int, rest: str) -> list[str]:
@@ -33,7 +33,8 @@ class Screen:
     def say(self, text: str) -> None:
         """Above the bar, if there is one."""
         self._lines += len(text.splitlines())
-        tqdm.write(text, file=sys.stderr)
+        with suppress(BrokenPipeError):  # as after `| head`, which must not stop the run
+            tqdm.write(text, file=sys.stderr)
 
     def warn(self, text: str) -> None:
         if self._is_news(text, room=_LINES_FOR_WARNINGS):
@@ -43,13 +44,10 @@ class Screen:
         if self._is_news(text, room=_LINES_FOR_FAILURES):
             self._say_briefly(text)
 
-    def failure(self, rule: str, logs: list[Path], from_executor: str) -> None:
-        """`logs` are the job's own and any that a cluster keeps, which knows if it killed a job."""
-        logs = [log for log in logs if log.exists()]
-        cause = next(filter(None, map(logged_cause, logs)), from_executor or _NO_CAUSE)
-        if self._is_news(cause, room=_LINES_FOR_FAILURES):
-            self._say_briefly(f"A job of the rule {rule} failed: {cause}")
-            for log in logs:
+    def failure(self, failure: Failure) -> None:
+        if self._is_news(failure.cause, room=_LINES_FOR_FAILURES):
+            self._say_briefly(f"A job of the rule {failure.rule} failed: {failure.cause}")
+            for log in failure.logs:
                 self.say(f"Its log: {log}")
 
     def _say_briefly(self, text: str) -> None:

@@ -27,7 +27,7 @@ def study(folder, **sections):
 def test_the_documented_counts(delta):
     counts = [auto_replicates(d, delta, coarse=False) for d in (1, 2, 8, 32, 128)]
     assert counts == [5056, 5056, 896, 192, 192]
-    assert auto_replicates(8, delta, coarse=True) == 2 * 896
+    assert [auto_replicates(d, delta, coarse=True) for d in (2, 8)] == [2 * counts[1], counts[2]]
 
 
 @settings(derandomize=True, deadline=None)

@@ -42,10 +42,10 @@ def noise_of(dynamics, path):
 def fixed_noise(monkeypatch):
     """Replaces the noise by ±1 standard deviation, so that any jump in a path shows."""
 
-    def stepper(self, like, step_size, scale):
-        def step(position, slope, out):
+    def stepper(self, like, gradient, step_size, scale):
+        def step(position, out):
             signs = np.sign(self.normal(like.shape, like.dtype))
-            out[...] = position - step_size * slope + scale * signs
+            out[...] = position - step_size * gradient(position) + scale * signs
 
         return step
 

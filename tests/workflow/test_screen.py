@@ -15,6 +15,7 @@ from helpers import call, command, environment, snakemakes_log
 from snakemake_logger_plugin_ulastudy import bar
 from snakemake_logger_plugin_ulastudy.bar import Planned, Tally
 from snakemake_logger_plugin_ulastudy.brevity import shorten_lists
+from snakemake_logger_plugin_ulastudy.failures import Failure, Failures
 from snakemake_logger_plugin_ulastudy.screen import Screen
 from ulastudy.common import progress
 from ulastudy.runner.logs import logged, logged_cause, logged_seconds
@@ -176,15 +177,33 @@ def test_a_cause_is_shown_once_and_after_any_number_of_warnings(tmp_path, capsys
         screen.warn(f"warning {k}\n" * 9)
     for k in range(100):
         (tmp_path / f"{k}.log").write_text(f"Failed: cause {k // 2}\n")
-        screen.failure("pilot", [tmp_path / f"{k}.log"], "")
+        screen.failure(Failure.read("pilot", [tmp_path / f"{k}.log"], ""))
     printed = capsys.readouterr().err
     assert printed.count("failed: cause 0\n") == printed.count("failed: cause 1\n") == 1
     assert len(printed.splitlines()) < 26
 
 
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_a_job_that_ctrl_c_ended_before_snakemake_noticed_has_not_failed(interrupted):
+    shown, failure = [], Failure.read("pilot", [], "")
+    failures = Failures(shown.append)
+    failures.add(7, failure)
+    failures.interrupted = interrupted
+    failures.close()
+    assert (shown, failures.jobs) == (([], set()) if interrupted else ([failure], {7}))
+
+
+def test_a_failure_shows_while_the_run_goes_on(monkeypatch):
+    monkeypatch.setattr("snakemake_logger_plugin_ulastudy.failures._GRACE_SECONDS", 0)
+    shown = threading.Event()
+    Failures(lambda failure: shown.set()).add(7, Failure.read("pilot", [], ""))
+    assert shown.wait(60)
+
+
 def test_without_a_cause_in_the_log_a_clusters_word_is_shown(tmp_path, capsys):
     (tmp_path / "slurm.log").write_text("oom-kill")
-    Screen().failure("pilot", [tmp_path / "unwritten.log", tmp_path / "slurm.log"], "OUT_OF_MEMORY")
+    logs = [tmp_path / "unwritten.log", tmp_path / "slurm.log"]
+    Screen().failure(Failure.read("pilot", logs, "OUT_OF_MEMORY"))
     assert capsys.readouterr().err.endswith(f"OUT_OF_MEMORY\nIts log: {tmp_path}/slurm.log\n")
 
 

@@ -2,10 +2,12 @@ import re
 import shlex
 
 from snakemake.settings.types import DeploymentMethod
+from ulastudy.study.warm_start import start_server
 
 ENVIRONMENT = "../../envs/ulastudy.yaml"
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 PYTHON = "python" if USES_CONDA else sys.executable
+DEFAULT_JOBS_PER_SECOND = 100  # Snakemake's; a user who asks for fewer gets that
 
 
 def command_for(task=None):
@@ -49,3 +51,15 @@ def require_python_that_a_cluster_can_start():
             f"Snakemake cannot start cluster jobs with {sys.executable}. Install ulastudy in an "
             "environment whose path has no space, quote, bracket, &, ; or $."
         )
+
+
+def speed_up_local_jobs():
+    if workflow.non_local_exec:
+        return
+    if not USES_CONDA:
+        start_server()
+    # To limit the rate of submissions, Snakemake adds a timer for each job that ends, and all tick
+    # until the run is over. After a few hundred jobs they take a whole core.
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and limit.max_jobs / limit.timespan >= DEFAULT_JOBS_PER_SECOND:
+        workflow.scheduler.job_rate_limiter = None

@@ -1,6 +1,7 @@
 """Second derivatives and the mode, from a gradient alone."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,6 +15,20 @@ _HALVINGS = 60  # of one Newton step, after which it is lost in rounding
 ARRIVED = 1e-14  # a squared distance to the mode, in standard deviations, that no study can see
 OVERSHOOT = 0.01  # of the slope at a step's start; without it, rounding would halve exact steps
 _POWER_STEPS = 30  # eigenvalues that these do not separate are nearly equal anyway
+
+
+@dataclass(frozen=True)
+class SplitGradient:
+    """∇f(x) = linear·x + weight·bend(x). A step joins the parts at no cost, in its own pass."""
+
+    linear: float
+    weight: float
+    bend: Gradient
+
+    def __call__(self, x: Array) -> Array:
+        slope: Array = self.weight * self.bend(x)
+        slope += self.linear * x
+        return slope
 
 
 def show(x: Array) -> str:

@@ -9,12 +9,12 @@ from ulastudy.complexity.expectation import Expectation
 from ulastudy.complexity.replicates import AUTO_BURN_INS, AUTO_SIZES, replicate_bytes
 from ulastudy.sampling.blocks import SUMS_MEMORY, sums_memory
 from ulastudy.sampling.cost import Forecast, Share, shares, step_seconds
-from ulastudy.sampling.segments import best_cut, warm_up_steps
+from ulastudy.sampling.segments import best_cut, steps_in_sequence, warm_up_steps
 
 # Measured times, in seconds.
-_STEP_OVERHEAD = 4e-6  # of Python per step, however narrow the block
+_STEP_OVERHEAD = 3e-6  # of Python per step, however narrow the block
 _SUMMING = 0.4e-9, 0.8e-11  # per coordinate of a kept iterate: a + b·d
-_EIGENVALUES = 3e-7, 2.8e-8, 3e-11  # per estimate: a + b·d² + c·d³
+_EIGENVALUES = 1e-7, 5e-9, 5e-11  # per estimate, with forming it: a + b·d² + c·d³
 _PROBE_STEPS = 5e4  # that the pilot's coupled chains take in all, per step of a relaxation time
 _TRIAL_WORK = 0.06  # of the cell's own: a quarter of the replicates, for a quarter of the length
 # Measured sizes, in bytes.
@@ -37,7 +37,10 @@ def _overhead(arm: Arm, expected: Expectation) -> float:
     target, block = cell.subject.target, grid.block_size(cell.subject.d, cell.replicates)
     warm_up = warm_up_steps(target, float(expected.variances.max()), expected.step_size)
     stretches = [grid.burn_ins[-1], *(b - a for a, b in pairwise([0, *grid.sizes]))]
-    steps = sum(each / best_cut(target, block * arm.n_chains, each, warm_up) for each in stretches)
+    steps = 0.0
+    for stretch in stretches:
+        segments = best_cut(target, block * arm.n_chains, stretch, warm_up)
+        steps += steps_in_sequence(stretch, segments, warm_up)
     return float(steps * math.ceil(cell.replicates / block) * _STEP_OVERHEAD)
 
 

@@ -16,6 +16,7 @@ from ulastudy.complexity.plan import Plan
 from ulastudy.complexity.step_sizes import is_too_large, step_sizes
 from ulastudy.sampling import coupling
 from ulastudy.sampling.blocks import Grid, Scheme, estimates
+from ulastudy.sampling.eigenvalues import operator_norms
 from ulastudy.targets.base import Reference
 
 # A cell that the limit law expects to want this many budgets is refused without running a chain.
@@ -169,10 +170,10 @@ class _Planner:
     def _shrinkage(self, fluctuations: Array) -> float:
         """The factor on the fluctuations at which the error's quantile is ε, by bisection."""
         level, epsilon = 1 - self.cell.delta, self.epsilon
-        typical = float(np.quantile(operator_norm(fluctuations), level))
+        typical = float(np.quantile(operator_norms(fluctuations), level))
         low, high = (epsilon - self.plan.bias) / typical, (epsilon + self.plan.bias) / typical
         for _ in range(_BISECTIONS):
             middle = math.sqrt(low * high)
-            error = np.quantile(operator_norm(self.bias + middle * fluctuations), level)
+            error = np.quantile(operator_norms(self.bias + middle * fluctuations), level)
             low, high = (middle, high) if error <= epsilon else (low, middle)
         return middle

@@ -7,6 +7,7 @@ AUTO_POINTS = AUTO_BURN_INS * AUTO_SIZES
 LEAST_FAILURES = 3  # replicates expected beyond the 1 − δ quantile
 _USUAL_DELTA = 0.1  # at which the numbers of replicates were calibrated
 _SCALE, _POWER_OF_D, _FEWEST = 12_000, 1.25, 192  # fitted to the widths of Gaussian cells
+_SKEWED_BELOW = 8  # dimensions; from there, a coarse ε has intervals no wider than a fine one
 _ROUNDING = 16  # replicates, which fill a vector register
 _REPLICATES_MEMORY = 4e9  # bytes: half the default limit, which leaves room for the other cells
 
@@ -28,12 +29,13 @@ def _size_variance(delta: float) -> float:
 def auto_replicates(d: int, delta: float, coarse: bool, points: int = AUTO_POINTS) -> int:
     """Enough for gap intervals within ±10%, on a grid of this many points.
 
-    The error's relative spread falls with d. At a `coarse` ε it is skewed, and runs are short.
+    The error's relative spread falls with d. At a `coarse` ε and a small d it is skewed too.
     A small δ adds replicates only as far as the default memory limit allows, so that at the very
     smallest the intervals widen instead.
     """
     calibrated = max(_FEWEST, _SCALE / max(d, 2) ** _POWER_OF_D)
-    usual = _ROUNDING * math.ceil(calibrated / _ROUNDING) * (2 if coarse else 1)
+    skewed = coarse and d < _SKEWED_BELOW
+    usual = _ROUNDING * math.ceil(calibrated / _ROUNDING) * (2 if skewed else 1)
     if delta >= _USUAL_DELTA:
         return usual
     wanted = usual * _size_variance(delta) / _size_variance(_USUAL_DELTA)

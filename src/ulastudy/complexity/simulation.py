@@ -1,10 +1,13 @@
 """One estimator's errors over its whole grid, for a share of the replicates."""
 
+import math
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from ulastudy.common.arrays import Array, operator_norm
+from ulastudy.common.arrays import Array
 from ulastudy.common.errors import DivergenceError
 from ulastudy.common.progress import progress_bar
 from ulastudy.complexity.cell import Arm
@@ -13,6 +16,8 @@ from ulastudy.complexity.plan import Plan
 from ulastudy.sampling.blocks import Grid, estimates
 from ulastudy.sampling.cost import Share
 from ulastudy.sampling.dynamics import Dynamics
+from ulastudy.sampling.eigenvalues import full_batch, operator_norms
+from ulastudy.sampling.moments import Estimate
 from ulastudy.targets.base import Reference
 
 _KEPT_SIZES = 6  # enough to show a slope on a log scale
@@ -38,6 +43,16 @@ def _kept_points(
     return sorted({int(np.abs(burn_ins - early).argmin()), len(burn_ins) - 1}), sorted(
         {*nearest.tolist()}
     )
+
+
+def _with_errors(
+    found: Iterator[Estimate], covariance: Array, replicates: int
+) -> Iterator[tuple[Estimate, Array]]:
+    """One block's estimates, whose errors are quicker to find several estimates at a time."""
+    while some := list(islice(found, math.ceil(full_batch(len(covariance)) / replicates))):
+        differences = np.stack([estimate.covariance for estimate in some])
+        differences -= covariance
+        yield from zip(some, np.minimum(operator_norms(differences), _LARGEST), strict=True)
 
 
 def simulate(
@@ -66,16 +81,17 @@ def simulate(
     stream = cell.stream(arm.estimator, arm.n_chains)
     try:
         with progress_bar(label, grid.gradients * len(replicates)) as progress:
-            for block, (i, j, mean, covariance) in estimates(
-                dynamics, stream, grid, blocks, progress
-            ):
+            for block in blocks:
                 own = slice(block.start - replicates[0], block.stop - replicates[0])
-                distances = operator_norm(covariance - reference.covariance)
-                errors[i, j, own] = np.minimum(distances, _LARGEST)
-                if i in rows and j in columns and own.start < n_kept:
-                    place, count = (rows.index(i), columns.index(j), own), n_kept - own.start
-                    means[place] = np.clip(mean[:count], -_LARGEST, _LARGEST)
-                    covariances[place] = np.clip(covariance[:count, *upper], -_LARGEST, _LARGEST)
+                found = (each for _, each in estimates(dynamics, stream, grid, [block], progress))
+                for estimate, error in _with_errors(found, reference.covariance, len(block)):
+                    i, j, mean, covariance = estimate
+                    errors[i, j, own] = error
+                    if i in rows and j in columns and own.start < n_kept:
+                        place, count = (rows.index(i), columns.index(j), own), n_kept - own.start
+                        means[place] = np.clip(mean[:count], -_LARGEST, _LARGEST)
+                        packed = covariance[:count, *upper]
+                        covariances[place] = np.clip(packed, -_LARGEST, _LARGEST)
     except DivergenceError:
         errors[...] = np.inf
     return {

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Final
@@ -20,7 +21,7 @@ FORMAT_VERSION = 1
 _PACKAGES = "ulastudy", "numpy", "numba", "scipy", "xarray"
 _STAMPS = {"format_version", "study", "seed", "versions"}
 _WORTH_COMPRESSING = 500  # values; for fewer, the index of the chunks outweighs the saving
-_COMPRESSION: Final = 4  # zlib's level, from 1 to 9
+_COMPRESSION: Final = 1  # zlib's quickest level; higher ones gain little on noisy numbers
 _CHUNK_SIDE = 128  # a chunk is stored only if it holds a value, and is then compressed whole
 _MOST_LOADED = 1e6  # values of one variable; a larger one stays on disk until it is asked for
 
@@ -68,6 +69,7 @@ def _write(path: Path, dataset: xr.Dataset, record: str) -> None:
     stamped.to_netcdf(path, engine="netcdf4", encoding=encoding)
 
 
+@cache
 def _versions() -> str:
     installed = []
     for name in _PACKAGES:

@@ -24,7 +24,7 @@ def draw_figures(
     """Each figure is the function of its name in `module`. It needs only the datasets' files."""
     datasets = read_datasets(files)
     targets = json.loads(next(iter(datasets.values())).attrs["study"])["targets"]
-    matplotlib = _matplotlib_as_shipped()
+    matplotlib = matplotlib_as_shipped()
     from ulastudy.plotting.canvas import Canvas, theme
 
     matplotlib.rcdefaults()  # in case something imported it earlier
@@ -34,7 +34,7 @@ def draw_figures(
             _save(getattr(import_module(module), name)(canvas), folder / name)
 
 
-def _matplotlib_as_shipped() -> ModuleType:
+def matplotlib_as_shipped() -> ModuleType:
     """Without the settings that the user keeps for figures of their own.
 
     A plain import fails on an unknown MPLBACKEND, or on a matplotlibrc that is not UTF-8. The one

@@ -13,7 +13,7 @@ from ulastudy.common.errors import InputError
 from ulastudy.common.progress import WATCHED, last_fraction
 from ulastudy.common.storage import PathLike
 
-_FAILED, _INTERRUPTED = "Failed: ", "Interrupted\n"
+_FAILED = "Failed: "
 _END_BYTES = 8000  # that are read of a log, to which a user's target may print any amount
 
 
@@ -34,7 +34,7 @@ def logged(path: PathLike) -> Iterator[None]:
         try:
             yield
         except KeyboardInterrupt:
-            end_with(_INTERRUPTED)
+            end_with("Interrupted\n")
             raise
         except (InputError, OSError) as error:
             end_with(f"{_FAILED}{error}\n")
@@ -69,7 +69,3 @@ def logged_fraction(path: Path) -> float:
 def logged_cause(path: Path) -> str:
     _, failed, cause = f"\n{_end_of(path)}".rpartition(f"\n{_FAILED}")
     return cause.strip() if failed else ""
-
-
-def was_interrupted(path: Path) -> bool:
-    return _end_of(path).endswith(_INTERRUPTED)

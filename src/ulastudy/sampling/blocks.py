@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from ulastudy.common.progress import Progress, no_progress
 from ulastudy.sampling.chains import TILE
 from ulastudy.sampling.dynamics import Dynamics
-from ulastudy.sampling.moments import Estimate
+from ulastudy.sampling.moments import Estimate, block_draws
 from ulastudy.sampling.noise import Stream
 from ulastudy.sampling.parallel_chains import parallel_chains
 from ulastudy.sampling.single_chain import single_chain
@@ -20,8 +20,9 @@ from ulastudy.sampling.wishart import wishart_chains
 Scheme = Literal["ula", "ep", "wishart"]
 
 SUMS_MEMORY = 250e6  # bytes, for a block's running sums
-_WIDEST_STEP = TILE // 4  # numbers; wider, and the steps that are summed at once leave the cache
-_CHAINS_PER_PRODUCT = 128  # fewer make EP-ULA's matrix products inefficient
+_PATH_NUMBERS = 2**21  # in the steps that are summed at once; more of them leave the cache
+_NARROWEST_STEP = 4096  # numbers; narrower, and Python costs more than leaving the cache does
+_CHAINS_PER_PRODUCT = 256  # fewer make EP-ULA's matrix products inefficient
 _LONG_RUN = 4e9  # coordinate-steps, from which a run has at least two blocks, for two cores
 _LONGEST_BLOCK = 1e11  # coordinate-steps: a few minutes
 
@@ -53,7 +54,7 @@ class Grid(NamedTuple):
     def block_size(self, d: int, replicates: int) -> int:
         """As large as runs fast in flat memory, or smaller if the run is worth sharing out."""
         if self.scheme == "ula":
-            widest = _WIDEST_STEP // (d * self.n_chains)
+            widest = max(_NARROWEST_STEP, _PATH_NUMBERS // block_draws(d)) // (d * self.n_chains)
         elif self.scheme == "ep":
             widest = TILE // (d * min(_CHAINS_PER_PRODUCT, 1 + self.sizes[-1] // 16))
         else:

@@ -1,7 +1,7 @@
 """A batch of chains that advance together."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import cycle, islice
 
 import numpy as np
@@ -31,21 +31,30 @@ class Chains:
 
     def draw_from(self, stream: Stream) -> None:
         """All randomness of the following steps comes from this stream."""
-        self._gradient = self._dynamics.gradient(stream)
-        self._step = stream.stepper(self.position, self._dynamics.step_size, self._noise_scale)
+        gradient, step_size = self._dynamics.gradient(stream), self._dynamics.step_size
+        self._step = stream.stepper(self.position, gradient, step_size, self._noise_scale)
 
     def fill(self, path: Iterable[Array]) -> None:
         """Take a step for each array of `path`, and write the new position there."""
-        position, gradient, step = self.position, self._gradient, self._step
-        with np.errstate(over="ignore", invalid="ignore"):
-            for following in path:
-                step(position, gradient(position), following)
-                position = following
-        if not np.isfinite(position).all():
-            raise DivergenceError(f"a chain diverged at step size {self._dynamics.step_size:g}")
-        self.position = position.copy()
+        self.position = self._walk(path).copy()
 
     def advance(self, steps: int) -> Array:
         """Take `steps` steps and return the last iterate."""
-        self.fill(islice(cycle(empty_path(2, self.position)), steps))
-        return self.position
+        return next(self.iterates([steps]))
+
+    def iterates(self, strides: Iterable[int]) -> Iterator[Array]:
+        """The position after each of these numbers of steps. The next steps overwrite it."""
+        places = cycle(empty_path(2, self.position))
+        for stride in strides:
+            self.position = self._walk(islice(places, stride))
+            yield self.position
+
+    def _walk(self, path: Iterable[Array]) -> Array:
+        position, step = self.position, self._step
+        with np.errstate(over="ignore", invalid="ignore"):
+            for following in path:
+                step(position, following)
+                position = following
+        if not np.isfinite(position).all():
+            raise DivergenceError(f"a chain diverged at step size {self._dynamics.step_size:g}")
+        return position

@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ulastudy.common.arrays import Array, aligned_bytes
+from ulastudy.common.calculus import Gradient, SplitGradient
 from ulastudy.sampling.box_muller import LANES, fill_normal_with_numpy
 from ulastudy.sampling.kernel import load_kernel
 from ulastudy.sampling.step import ula_step
 
 _DTYPE_NAMES = {np.dtype(name): name for name in ("float32", "float64")}
 
-Stepper = Callable[[Array, Array, Array], None]  # from a position and its slope, into the third
+Stepper = Callable[[Array, Array], None]  # from a position, into the second array
 
 
 def _address(array: Any) -> int:
@@ -64,25 +65,27 @@ class Stream:
         if kernel is None:
             fill_normal_with_numpy(self.lanes, out, scale)
         else:
-            kernel(*self._addresses, out.size, scale, 0, None, None, out.ctypes.data)
+            kernel(*self._addresses, out.size, scale, 0, 0, 0, None, None, out.ctypes.data)
         return out
 
-    def stepper(self, like: Array, step_size: float, scale: float) -> Stepper:
+    def stepper(self, like: Array, gradient: Gradient, step_size: float, scale: float) -> Stepper:
         """Takes ULA steps on this stream's noise, between contiguous arrays that are `like` this.
 
-        The kernel draws the noise and takes the step in one pass over the arrays.
+        The kernel draws the noise, joins the gradient's parts and steps, all in one pass.
         """
         kernel, shape, dtype = load_kernel(_DTYPE_NAMES[like.dtype]), like.shape, like.dtype
-        constants = *self._addresses, like.size, scale, step_size
+        split = gradient if isinstance(gradient, SplitGradient) else SplitGradient(0, 1, gradient)
+        constants = *self._addresses, like.size, scale, step_size, split.linear, split.weight
 
-        def step(position: Array, slope: Array, out: Array) -> None:
-            if not position.shape == slope.shape == out.shape == shape:
-                raise ValueError(f"a gradient has the shape {slope.shape} instead of {shape}")
+        def step(position: Array, out: Array) -> None:
+            part = gradient(position) if kernel is None else split.bend(position)
+            if not position.shape == part.shape == out.shape == shape:
+                raise ValueError(f"a gradient has the shape {part.shape} instead of {shape}")
             if kernel is None:
-                ula_step(position, slope, dtype.type(step_size), self.fill_normal(out, scale))
+                ula_step(position, part, dtype.type(step_size), self.fill_normal(out, scale))
             else:
-                slope = np.ascontiguousarray(slope, dtype)
-                kernel(*constants, _address(position), _address(slope), _address(out))
+                part = np.ascontiguousarray(part, dtype)
+                kernel(*constants, _address(position), _address(part), _address(out))
 
         return step
 

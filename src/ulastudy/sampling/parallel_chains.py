@@ -32,8 +32,8 @@ def parallel_chains(
     for j, n_chains in enumerate(chain_counts):
         while missing := min(per_tile, n_chains - all_sums[0].count):
             chains = Chains(dynamics, dynamics.start((missing * replicates,), stream), stream)
-            for stride, sums in zip(strides, all_sums, strict=True):
-                sums.add(chains.advance(stride).reshape(missing, replicates, d))
+            for stride, last, sums in zip(strides, chains.iterates(strides), all_sums, strict=True):
+                sums.add(last.reshape(missing, replicates, d))
                 progress(stride * missing * replicates)
         for i, sums in enumerate(all_sums):
             yield Estimate(i, j, *sums.moments())

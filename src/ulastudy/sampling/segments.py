@@ -64,8 +64,14 @@ def best_cut(target: Target, n_chains: int, steps: int, warm_up: int) -> int:
     overhead = max(_PYTHON_NUMBERS / target.gradient_cost, target.fewest_points * target.d) / width
     ideal = round(math.sqrt(steps * overhead / warm_up))
     segments = max(1, min(ideal, TILE // width, steps // (2 * warm_up)))
-    cut, uncut = (steps / segments + warm_up) * (segments + overhead), steps * (1 + overhead)
+    cut = steps_in_sequence(steps, segments, warm_up) * (segments + overhead)
+    uncut = steps * (1 + overhead)
     return segments if cut < _WORTH_CUTTING * uncut else 1
+
+
+def steps_in_sequence(steps: int, segments: int, warm_up: int) -> float:
+    """That must follow each other, in a stretch that is cut into so many segments."""
+    return steps if segments == 1 else steps / segments + warm_up
 
 
 class LongChains:

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import model_validator
 
 from ulastudy.common.arrays import Array
+from ulastudy.common.calculus import Gradient, SplitGradient
 from ulastudy.common.settings import AnyCase
 from ulastudy.targets.base import CurvatureRange, Reference, Target
 from ulastudy.targets.readers.matrices import Matrix, checked_matrix
@@ -34,6 +35,10 @@ class GaussianTarget(Target):
             self._tiled = np.broadcast_to(self.precisions, x.shape).astype(x.dtype, order="C")
         slope: Array = self._tiled * x
         return slope
+
+    def gradient_for_chains(self, step_size: float, is_stable: bool) -> Gradient:
+        isotropic = self.alpha == self.beta
+        return SplitGradient(self.alpha, 0, np.asarray) if isotropic else self.gradient
 
     @property
     def basis(self) -> Array | None:

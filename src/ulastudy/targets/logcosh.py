@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from ulastudy.common.arrays import Array
+from ulastudy.common.calculus import Gradient, SplitGradient
 from ulastudy.targets.base import CurvatureRange
 from ulastudy.targets.references.quadrature import ProductTarget
 
@@ -18,11 +19,7 @@ class LogcoshTarget(ProductTarget):
 
     def __init__(self, d: int, alpha: float, beta: float) -> None:
         self.d, self.alpha, self.beta = d, alpha, beta
-        # NumPy converts a Python float anew in every call, which doubles a narrow step's time.
-        self._weights = {
-            np.dtype(dtype): (np.array(alpha, dtype), np.array(beta - alpha, dtype))
-            for dtype in (np.float32, np.float64)
-        }
+        self._gradient = SplitGradient(alpha, beta - alpha, np.tanh)
 
     def potential(self, x: Array) -> Array:
         near = np.log1p(2 * np.sinh(np.minimum(np.abs(x), _LINEAR_FROM) / 2) ** 2)
@@ -30,11 +27,10 @@ class LogcoshTarget(ProductTarget):
         return np.asarray(np.sum(self.alpha * x**2 / 2 + (self.beta - self.alpha) * log_cosh, -1))
 
     def gradient(self, x: Array) -> Array:
-        alpha, excess = self._weights[x.dtype]
-        slope: Array = np.tanh(x)
-        slope *= excess
-        slope += alpha * x
-        return slope
+        return self._gradient(x)
+
+    def gradient_for_chains(self, step_size: float, is_stable: bool) -> Gradient:
+        return self._gradient
 
 
 class Logcosh(CurvatureRange):

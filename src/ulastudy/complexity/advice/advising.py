@@ -57,8 +57,16 @@ def advise(question: Question) -> Advice:
     run = search.recipe(point, goal.processors)
     belief, simulated = _Belief(0, _doubt(question, search, point, run)), 0
 
+    def aiming_at(error: float) -> tuple[Search, Point, Run]:
+        """The quickest recipe for which the law predicts this error, sought near the last one."""
+        again = replace(search, epsilon=error)
+        quickest = again.quickest(goal.processors, near=point)
+        return again, quickest, again.recipe(quickest, goal.processors)
+
     affordable = 0 if law_holds(goal.epsilon, 1) else _TRIAL_SECONDS / gradient_seconds
     for index, replicates in enumerate(_replicates(affordable / run.gradients, goal.delta)):
+        if index:
+            search, point, run = aiming_at(epsilon * math.exp(-belief.shift))
         try:
             found = trial(question, run, replicates, question.subject.stream("trial", index))
         except DivergenceError:
@@ -67,13 +75,8 @@ def advise(question: Question) -> Advice:
             belief = belief._replace(doubt=math.hypot(belief.doubt, _DRIFT * belief.shift))
             belief = belief.updated(math.log(found.error / search.epsilon), found.doubt)
             simulated += replicates
-        search = replace(search, epsilon=epsilon * math.exp(-belief.shift))
-        point = search.quickest(goal.processors, near=point)
-        run = search.recipe(point, goal.processors)
 
-    search = replace(search, epsilon=belief.aim(epsilon))
-    point = search.quickest(goal.processors, near=point)
-    run = search.recipe(point, goal.processors)
+    search, point, run = aiming_at(belief.aim(epsilon))
     demand = search.demand(point.rung)
     assert demand is not None
     single = point if goal.processors == 1 else search.quickest(1)

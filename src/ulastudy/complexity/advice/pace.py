@@ -10,7 +10,7 @@ from ulastudy.sampling.cost import step_seconds
 from ulastudy.sampling.moments import Sums
 from ulastudy.sampling.pace import LONG_ENOUGH, quickest, timed_step_seconds
 from ulastudy.sampling.paths import Run
-from ulastudy.sampling.segments import best_cut, warm_up_steps
+from ulastudy.sampling.segments import best_cut, steps_in_sequence, warm_up_steps
 from ulastudy.sampling.subject import Subject
 
 _USUAL_SLOWDOWN = 4  # that a built-in target stays below, so that its advice depends on no clock
@@ -22,7 +22,7 @@ def seconds_for(question: Question, run: Run) -> float:
     warm_up = warm_up_steps(target, question.reference.norm, run.step_size)
     for steps in run.burn_in, run.draws:
         segments = best_cut(target, run.n_chains, max(1, steps), warm_up)
-        in_sequence = steps if segments == 1 else steps / segments + warm_up
+        in_sequence = steps_in_sequence(steps, segments, warm_up)
         seconds += in_sequence * _seconds_per_step(question, segments * run.n_chains)
     return seconds
 

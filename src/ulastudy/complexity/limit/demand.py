@@ -16,6 +16,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 from ulastudy.common.arrays import Array
 from ulastudy.complexity.limit.law import Law
+from ulastudy.sampling.eigenvalues import extreme_eigenvalues
 
 Root: TypeAlias = Array | sparse.dia_array
 
@@ -107,7 +108,7 @@ def _inverse_root(shift: Array) -> Root:
 def _extremes(matrices: Array, roots: Sequence[Root]) -> Array:
     """The least and the greatest eigenvalue of R G Rᵀ, with shape (root, 2, draw)."""
     if matrices.shape[-1] < _LANCZOS_FROM:
-        return np.array([np.linalg.eigvalsh(R @ matrices @ R.T)[:, [0, -1]].T for R in roots])
+        return np.array([extreme_eigenvalues(R @ matrices @ R.T) for R in roots])
     scale = np.abs(np.diagonal(matrices[0])).max()  # keeps any units within float32's range
     scaled = np.divide(matrices, scale, out=np.empty(matrices.shape, np.float32))
     ends = [[_lanczos(matrix, root.astype(np.float32)) for matrix in scaled] for root in roots]

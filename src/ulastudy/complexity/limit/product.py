@@ -1,6 +1,7 @@
 """The limit law of ULA on a product target, from the modes of one coordinate's chain."""
 
 import math
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -19,7 +20,9 @@ class ProductLaw(IndependentLaw):
     ) -> None:
         ones = np.ones(len(start))
         super().__init__(step_size, factor.variance * ones, factor.excess * ones, draws, seed)
-        self._rates = factor.rates
+        self._rates = rates = factor.rates
+        # A search asks for the same few lengths at many burn-ins.
+        self._window_covariances = lru_cache(partial(window_covariance, rates[:, None], rates))
         centred = factor.points - factor.masses @ factor.points
         starts, self._start_of = np.unique(start, return_inverse=True)
         at_starts = CubicSpline(factor.points, factor.functions)(starts)
@@ -43,7 +46,7 @@ class ProductLaw(IndependentLaw):
     def _path_variances(self, burn_in: float, length: float) -> Array:
         """The variance over the window of E X_k, from each start."""
         means = self._means * self._decay(burn_in)
-        shapes = window_covariance(self._rates[:, None], self._rates, length)
+        shapes = self._window_covariances(length)
         return np.asarray(np.sum(means @ shapes * means, axis=1).real)
 
     def _variance_shift(self, burn_in: float, length: float) -> Array:
@@ -54,7 +57,7 @@ class ProductLaw(IndependentLaw):
 
     def _path_covariance(self, burn_in: float, length: float) -> Array:
         means = self._means * self._decay(burn_in)
-        shapes = window_covariance(self._rates[:, None], self._rates, length)
+        shapes = self._window_covariances(length)
         return np.asarray((means @ shapes @ means.T).real[np.ix_(self._start_of, self._start_of)])
 
     def _path_trace(self, burn_in: float, length: float) -> float:

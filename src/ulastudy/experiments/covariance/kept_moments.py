@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from ulastudy.common.arrays import Array, operator_norm
+from ulastudy.common.arrays import Array
 from ulastudy.complexity.cell import Arm, paper_setting
 from ulastudy.complexity.quantiles import quantile_with_interval
 from ulastudy.datasets.tidy import Measured, Row, dataset_from
@@ -17,6 +17,7 @@ from ulastudy.datasets.variables import Meanings
 from ulastudy.experiments.covariance.comparison import Comparison
 from ulastudy.runner.store import Store
 from ulastudy.sampling.dynamics import Dynamics
+from ulastudy.sampling.eigenvalues import operator_norms
 from ulastudy.theory import paper_a
 from ulastudy.theory.bound import Bound
 
@@ -44,7 +45,7 @@ def dataset_of_points(rows: Iterable[Row]) -> xr.Dataset:
 
 
 def norm_quantile(matrices: Array, delta: float) -> Measured:
-    return Measured(*map(float, quantile_with_interval(operator_norm(matrices), 1 - delta)))
+    return Measured(*map(float, quantile_with_interval(operator_norms(matrices), 1 - delta)))
 
 
 def centred(values: Array) -> Array:
