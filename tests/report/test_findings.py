@@ -47,7 +47,8 @@ def words(gap, ds=(2, 8), epsilons=(1e-2, 1e-4, 1e-6), route="limit", **changes)
 def test_a_gap_that_grows_as_the_paper_says():
     text = words(lambda d, epsilon: math.log(d / epsilon))
     assert "In all 6 cells with a result, one chain needs fewer gradients" in text
-    assert "As ε shrinks, the gap grows on mine. Its slope in log(1/ε) is not clearly diff" in text
+    assert "As ε shrinks from 0.01 to 10⁻⁶, the gap grows on mine." in text
+    assert "Its slope in log(1/ε) is not clearly different from the paper's 1" in text
     assert "slope 1.00 (predicted 0.25) in log(1/ε) and 1.00 (predicted 0.00) in log d" in text
     assert "the gap is 5.3 to 15.9 over ε = 0.01 to 10⁻⁶ and d = 2 to 8, with slope" in text
     assert "in log d (by the limit law, η = 0.5·ε)." in text
@@ -58,7 +59,7 @@ def test_a_gap_that_grows_as_the_paper_says():
 def test_a_gap_that_does_the_opposite():
     text = words(lambda d, epsilon: 0.9 + 0.1 * math.log(epsilon / 0.01), epsilons=(1e-2, 1e-3))
     assert "In all 4 cells with a result, parallel chains need fewer gradients" in text
-    assert "As ε shrinks, the gap falls on mine. Its slope in log(1/ε) is below the" in text
+    assert "from 0.01 to 0.001, the gap falls on mine. Its slope in log(1/ε) is below the" in text
     assert "As d rises from 2 to 8, the gap shows no clear trend on mine." in text
     assert "grows" not in text
 

@@ -20,7 +20,7 @@ from ulastudy.report.paper import Paper
 from ulastudy.report.places import case_in_words
 from ulastudy.runner.logs import logged_seconds
 
-_MOST_OPEN_ROWS = 10  # a longer table is folded away
+_MOST_OPEN_ROWS = 9  # a longer table is folded away
 # A relation, an interval, a range, a predicted slope, or log d.
 _FORMULA = re.compile(r" [=−→≤] |\[[^][]*\]|\d to \d|\(predicted |\blog d\b")
 

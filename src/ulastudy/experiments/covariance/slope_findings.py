@@ -94,18 +94,25 @@ def _conditions(datasets: Datasets, fit: Row) -> str:
     return f"{ROUTE_NAMES[fit['route']]}, {step_words(datasets['fits'], [fit['step_rule']])}"
 
 
+def _change(slope: str, fits: list[Row]) -> str:
+    """With the range of the fits, which may leave out some of the study's cells."""
+    if slope == "slope_d":
+        ends = [fit[end] for fit in fits for end in ("d_from", "d_to")]
+        return f"As d rises from {whole_span(ends)}"
+    largest = max(fit["epsilon_from"] for fit in fits)
+    smallest = min(fit["epsilon_to"] for fit in fits)
+    return f"As ε shrinks from {number(largest)} to {number(smallest)}"
+
+
 def growth(datasets: Datasets) -> Iterator[Finding]:
     fits = main_fits(datasets)
     bounded = set(table_of(datasets["complexity"], "gap_predicted")["target"])
-    for name, change in ("slope_epsilon", "As ε shrinks"), ("slope_d", "As d rises"):
+    for name in _TERMS:
         having = {target: fit for target, fit in fits.items() if name in _slopes_in(fit)}
         slopes = {target: measured(fit, name) for target, fit in having.items()}
         if not slopes:
             continue
-        ends = [fit[f"d_{end}"] for fit in having.values() for end in ("from", "to")]
-        if name == "slope_d":  # the trend often ends at a larger d, which `burn_in` follows
-            change += f" from {whole_span(ends)}"
-        text = f"{change}, the gap {trends(slopes)}."
+        text = f"{_change(name, list(having.values()))}, the gap {trends(slopes)}."
         if comparable := {target: slopes[target] for target in slopes if target in bounded}:
             text += f" Its slope in {_TERMS[name]} is {by_side(comparable, 1, _AGAINST_PAPER)}."
         yield Finding(text, "gap", Rank.ANSWER)
