@@ -2,12 +2,6 @@
 
 import os
 import sys
-
-# Before NumPy and JAX start their thread pools.
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
-os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
-os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-
 import time
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -16,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import peers
 from common import ULASTUDY, timed, write_logistic_data, write_study
+from threadpoolctl import threadpool_limits
 
 from ulastudy.common.arrays import noise_floor, operator_norm
 from ulastudy.sampling.blocks import Grid, estimates
@@ -151,6 +146,10 @@ def share_of_products(result):
 
 
 def summary(folder):
+    # Before JAX's first computation starts its threads.
+    os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    threadpool_limits(1)
     narrow = [(2, 30, 100_000), (3, 3000, 2500), (7, 45, 50_000), (24, 128, 10_000)]
     wide, logistic = "One chain, d = 60 and 128", "Logistic regression, 1000 × 25"
     groups = {
