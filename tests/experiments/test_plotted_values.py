@@ -27,8 +27,10 @@ def fresh(tmp_path_factory):
         targets={"gaussian": {"family": "gaussian"}},
         covariance={"replicates": 64, "grid": {"d": 2, "epsilon": [0.4, 0.3, 1e-4, 1e-5]}},
         agreement={},
+        overshoot={"d": 2, "epsilon": [1e-4, 1e-5]},
     )
-    return analysed("covariance", design, store) | analysed("agreement", design, store)
+    found = (analysed(name, design, store) for name in design.sections)
+    return {name: dataset for each in found for name, dataset in each.items()}
 
 
 @pytest.fixture(scope="module")
@@ -203,7 +205,7 @@ def tightness(datasets):
 WHOLE = [gap, complexity, error_budget, error_planes, decomposition, concentration, ingredients]
 WHOLE += [frontier, sensitivity, survival, radius, lyapunov, tightness, agreement]
 # Of these only a variable, which must appear somewhere with its interval: (dataset, variable).
-IN_PART = {"burn_in": ("burn_in", "time")}
+IN_PART = {"burn_in": ("burn_in", "time"), "overshoot": ("overshoot", "gap")}
 
 
 def drawn(name, datasets):

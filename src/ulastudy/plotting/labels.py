@@ -69,7 +69,7 @@ def write_labels(axes: Axes, labels: list[Label]) -> None:
 
 
 def _heights(labels: list[Label]) -> Array:
-    return _LINE_HEIGHT * np.array([label.text.count("\n") + 1 for label in labels])
+    return np.array([_LINE_HEIGHT * (label.text.count("\n") + 1) for label in labels])
 
 
 def _make_room(axes: Axes, height: float) -> None:

@@ -17,7 +17,7 @@ from ulastudy.plotting.canvas import (
     nearest,
     values_of,
 )
-from ulastudy.plotting.theme import other_looks
+from ulastudy.plotting.theme import Look, other_looks
 from ulastudy.plotting.words import between, place
 
 _TERMS = {
@@ -36,7 +36,7 @@ def decomposition(canvas: Canvas) -> Plate:
     if has_epsilon:  # cells with different ε may share the η, and a curve shows one cell
         table = nearest(table, "epsilon", canvas.style.epsilon)
     look = other_looks(list(_TERMS))
-    floor = {"color": GREY, "linestyle": ":", "marker": ""}
+    floor: Look = {"color": GREY, "linestyle": ":", "marker": ""}
     views = list(product(table["target"].unique(), ESTIMATORS))
     figure, panels = canvas.panels(len(views), columns=2, aspect=0.55)
     for axes, (target, estimator) in zip(panels, views, strict=True):

@@ -9,7 +9,7 @@ from ulastudy.plotting.theme import Look
 from ulastudy.plotting.words import between, joined, place, places
 
 _RING: Look = {"color": GREY, "linestyle": "", "markerfacecolor": "none", "markeredgewidth": 0.6}
-_ENDS = {
+_ENDS: dict[str, tuple[str, Look]] = {
     "ep": ("parallel chains ($n=1$)", _RING | {"marker": "o", "markersize": 9}),
     "ula": ("one chain ($K=1$)", _RING | {"marker": "s", "markersize": 8}),
 }

@@ -18,7 +18,7 @@ from ulastudy.plotting.canvas import (
     values_of,
 )
 from ulastudy.plotting.labels import at_end, write_labels
-from ulastudy.plotting.theme import other_looks
+from ulastudy.plotting.theme import Look, other_looks
 from ulastudy.plotting.words import SYMBOLS, between, joined, place, places
 
 __all__ = ["lyapunov", "radius", "survival", "tightness"]
@@ -144,7 +144,7 @@ def lyapunov(canvas: Canvas) -> Plate:
     if table.empty:
         return canvas.nothing("No estimate of the Lyapunov function is reliable: raise `chains`.")
     table = _fix(canvas, table)
-    recursion = {"color": GREY, "marker": "x", "linestyle": "", "markersize": 6}
+    recursion: Look = {"color": GREY, "marker": "x", "linestyle": "", "markersize": 6}
     figure, panels = canvas.panels(table["target"].nunique())
     for axes, (target, rows) in zip(panels, table.groupby("target", sort=False), strict=True):
         curve(axes, rows, "t", "lyapunov", **canvas.look[target])

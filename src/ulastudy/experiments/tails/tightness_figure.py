@@ -6,7 +6,7 @@ from itertools import cycle
 import pandas as pd
 
 from ulastudy.plotting.canvas import GREY_BOUND, Canvas, Plate, curve, finish
-from ulastudy.plotting.theme import other_looks
+from ulastudy.plotting.theme import Look, other_looks
 from ulastudy.plotting.words import between
 
 _LINES = ["-", "-.", ":", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)), (0, (1, 3))]
@@ -24,7 +24,7 @@ def tightness(canvas: Canvas) -> Plate:
     colours = {step: look["color"] for step, look in looks.items()}
     lines = dict(zip(tail["slope"].unique(), cycle(_LINES), strict=False))
     figure, (proxy, ratio, decay) = canvas.panels(3)
-    dots = {"color": "black", "marker": "o", "linestyle": "", "markersize": 2}
+    dots: Look = {"color": "black", "marker": "o", "linestyle": "", "markersize": 2}
 
     curve(proxy, quadratic, "eta_curvature", "proxy_ratio_predicted", **GREY_BOUND)
     curve(proxy, quadratic, "eta_curvature", "proxy_ratio", **dots)
@@ -36,7 +36,7 @@ def tightness(canvas: Canvas) -> Plate:
     )
     entries = {}
     for (slope, step), rows in tail.groupby(["slope", "eta_slope"]):
-        look = {"color": colours[step], "linestyle": lines[slope]}
+        look: Look = {"color": colours[step], "linestyle": lines[slope]}
         curve(ratio, rows, "distance", "tail_ratio", **look)
         entries[rf"$\beta$ = {slope:g}, $\eta\beta$ = {step:g}"] = look
     label = r"$\pi_\eta(|x|>r)\,/\,\pi(|x|>r)$"

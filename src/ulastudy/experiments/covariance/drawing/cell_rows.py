@@ -31,8 +31,8 @@ def row_panel(canvas: Canvas, table: pd.DataFrame) -> tuple[Figure, Axes]:
 def draw_row(axes: Axes, cell: pd.Series, name: str, height: float, look: Look) -> None:
     """The cell's value with its interval, if it has a value."""
     if np.isfinite(cell[name]):
-        hollow = LONE_LAW if cell["route"] == "limit" else {}
-        axes.plot(cell[name], height, **{"linestyle": ""} | hollow | look)
+        point: Look = LONE_LAW if cell["route"] == "limit" else {"linestyle": ""}
+        axes.plot(cell[name], height, **point | look)
     if f"{name}_low" in cell:
         ends = cell[f"{name}_low"], cell[f"{name}_high"]
         axes.hlines(height, *ends, color=look["color"], linewidth=0.8, zorder=1)

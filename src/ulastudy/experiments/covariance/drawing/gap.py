@@ -12,6 +12,7 @@ from ulastudy.experiments.covariance.drawing.cell_rows import draw_row, row_entr
 from ulastudy.experiments.covariance.slope_findings import main_fits
 from ulastudy.plotting.canvas import GREY, GREY_BOUND, Canvas, Plate, finish
 from ulastudy.plotting.labels import rule, write_labels
+from ulastudy.plotting.theme import Look
 from ulastudy.plotting.words import between
 
 _AXIS = "gap: gradients, parallel chains / one chain"
@@ -77,7 +78,7 @@ def _single_cells(canvas: Canvas, table: pd.DataFrame) -> Plate:
     values.set_ticks(range(len(table)), [_values(cell) for _, cell in table.iterrows()])
     values.tick_params(length=0)
     values.spines["right"].set_visible(False)
-    equal = {"color": GREY, "linewidth": 0.6}
+    equal: Look = {"color": GREY, "linewidth": 0.6}
     axes.axvline(1, zorder=0, **equal)
     axes.margins(x=0.1)
     axes.set_xlim(left=0)
