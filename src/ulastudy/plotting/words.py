@@ -44,7 +44,7 @@ def number(value: float, digits: int = 3) -> str:
 
 def between(values: pd.Series, digits: int = 2) -> str:
     """The least and the largest value, or one number if they look the same."""
-    return _with_exponents(wording.span(values.dropna(), digits))
+    return _with_exponents(wording.span([values.min(), values.max()], digits))
 
 
 def _with_exponents(text: str) -> str:

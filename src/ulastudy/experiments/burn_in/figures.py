@@ -47,9 +47,8 @@ def burn_in(canvas: Canvas) -> Plate:
             curve(axes, gaussian, "d", "gap_predicted", **GREY_BOUND)
             labels += at_end(gaussian, "d", "gap_predicted", "Paper A, slope 1\n(for Gaussian)")
             labels.append(rule(axes, 1, "equal cost"))
-        finish(axes, f"({letter}) {title}", "dimension $d$", label, "x" if name in SLOPES else "xy")
-        if name in SLOPES:
-            axes.set_ylim(bottom=0)
+        finish(axes, f"({letter}) {title}", "dimension $d$", label, log="x")
+        axes.set_ylim(bottom=0)
         write_labels(axes, labels)
     canvas.legend(figure, {_PREDICTION: GREY_BOUND} if has_gaps else {})
     canvas.conclude(figure, _conclusion(table, has_gaps))

@@ -71,4 +71,4 @@ def _conclusion(data: pd.DataFrame) -> str:
     if len(slack):
         text = f"Paper A's bounds are {between(slack)} times the measured fluctuations."
     cells = rf"$d$ = {whole_span(data['d'])} and $\eta$ = {between(data['eta'])}"
-    return f"{text} Every panel pools all cells, with {cells}."
+    return f"{text}\nEvery panel pools all cells, with {cells}."

@@ -72,4 +72,5 @@ def _conclusion(table: pd.DataFrame) -> str:
         for name, title in ESTIMATORS.items()
         if (last["estimator"] == name).any()
     )
-    return f"At the largest sample, the non-stationarity bias is {', and '.join(biases)}."
+    where = "At these burn-ins and the largest sample"
+    return f"{where}, the non-stationarity bias is {', and '.join(biases)}."

@@ -32,7 +32,7 @@ def ingredients(canvas: Canvas) -> Plate:
         steps = "n" if name in {"joint_constant", "lemma7"} else "i"
         finish(axes, title, rf"time $\alpha\eta {steps}$", "exact / bound", log="x")
         axes.set_ylim(bottom=0)
-    shared, own = places(table, list(_SYMBOLS), _SYMBOLS)
+    shared, own = places(table, ["d", "eta_beta"], _SYMBOLS)
     entries = zip(canvas.target_entries(table).items(), own.values(), strict=True)
     named = {joined(name, where): look for (name, look), where in entries}
     canvas.legend(figure, named | {"bound": GREY_BOUND})

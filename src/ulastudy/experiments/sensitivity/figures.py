@@ -19,7 +19,7 @@ def sensitivity(canvas: Canvas) -> Plate:
     warm, cold = table[table["offset"] == 0], table[table["eta_ratio"] == largest]
     shared, own = places(table, ["d"])
     where = joined(shared, place({"epsilon": found.attrs["epsilon"]}))
-    used = between(cold["eta_over_epsilon"]) if len(cold) else f"{largest:g}"
+    used = between(cold["eta_over_epsilon"])
     views = [
         (
             warm.assign(x=warm["eta_over_epsilon"]),

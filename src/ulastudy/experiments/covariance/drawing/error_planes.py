@@ -84,6 +84,6 @@ def _edges(centres: Array) -> Array:
 
 def _conclusion(grids: list[cells.Grid]) -> str:
     if any(math.isnan(grid.size) for grid in grids):
-        return f"The error runs from {between(pd.concat(x.near for x in grids)['error'])}."
+        return f"Over the grid, the error is {between(pd.concat(x.near for x in grids)['error'])}."
     single, parallel = (place({"m": x.burn_in, SIZE_NAME[x.estimator]: x.size}) for x in grids)
     return f"One chain is cheapest at {single}, and parallel chains at {parallel}."

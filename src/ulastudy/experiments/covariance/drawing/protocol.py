@@ -1,6 +1,7 @@
 """How a complexity is read from one simulated cell, step by step."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,15 +21,18 @@ _LEFT = 0.6  # the axis's start over the least m that has an N
 _ENVELOPE: Look = {"color": "0.7", "linewidth": 3.5, "solid_capstyle": "butt"}
 
 
+class _Example(NamedTuple):
+    cell: pd.Series
+    grid: cells.Grid
+    curves: pd.DataFrame
+    saving: float  # the share of the cost that the luckiest burn-in would save
+
+
 def protocol(canvas: Canvas) -> Plate:
-    shown = [x for x in cells.simulated_cells(canvas) if np.isfinite(x.get("N_ep", np.nan))]
-    if not shown:
+    examples = list(_examples(canvas))
+    if not examples:
         return canvas.nothing("No simulated cell has a complexity for parallel chains.")
-    grids = [cells.grid_in(canvas, cell, "ep") for cell in shown]
-    curves = [_curves(cell, grid) for cell, grid in zip(shown, grids, strict=True)]
-    savings = [1 - x["cost_alone"].min() / x["cost_envelope"].min() for x in curves]
-    chosen = next((k for k, saving in enumerate(savings) if saving > _CLEAR_SAVING), 0)
-    cell, grid, data, saving = shown[chosen], grids[chosen], curves[chosen], savings[chosen]
+    cell, grid, data, saving = next((x for x in examples if x.saving > _CLEAR_SAVING), examples[0])
 
     figure, (by_size, by_cost) = canvas.panels(2, aspect=0.8, labelled=True)
     alone = {"color": canvas.look[cell["target"]]["color"], "linewidth": 1}
@@ -67,6 +71,16 @@ def protocol(canvas: Canvas) -> Plate:
         f"δ = {canvas.datasets['errors'].delta:g}.{cells.sharing_note([grid])}"
     )
     return Plate(figure, data, caption)
+
+
+def _examples(canvas: Canvas) -> Iterator[_Example]:
+    for cell in cells.simulated_cells(canvas):
+        if np.isfinite(cell.get("N_ep", np.nan)):
+            grid = cells.grid_in(canvas, cell, "ep")
+            curves = _curves(cell, grid)
+            least = curves["cost_envelope"].min()
+            if np.isfinite(least):  # errors.nc may hold another cell's noise, if they share an η
+                yield _Example(cell, grid, curves, 1 - curves["cost_alone"].min() / least)
 
 
 def _curves(cell: pd.Series, grid: cells.Grid) -> pd.DataFrame:
