@@ -18,9 +18,9 @@ targets:
 covariance:
   relative: true  # ‖Cov‖ is within 1% of 1, except for the three posteriors
   # The budgets share out the time. They stop short of d = 512, where the eigenvalues of the
-  # simulated errors would take half an hour a cell, which a budget does not count.
+  # simulated errors would take ten minutes a cell, which a budget does not count.
   budget: 2e10
-  budgets: {anisotropic: 6.5e9, logcosh: 3e10, skewed: 6e10}
+  budgets: {gaussian: 1.2e10, spiked: 1.2e10, anisotropic: 4.2e9, logcosh: 6e10, skewed: 6e10}
   # A posterior's limit law is measured, and its noise hides a smaller ε.
   epsilons:
     cancer: [0.4, 0.05, 0.01, 0.003, 1e-3]

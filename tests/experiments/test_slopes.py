@@ -125,7 +125,7 @@ def test_measured_ingredients_predict_a_gaussians_rate_and_slope(tmp_path):
     section = {"route": "limit", "grid": {"d": 2, "epsilon": [0.01, 0.001]}}
     found = analysed("covariance", *simulate(tmp_path, targets={"t": target}, covariance=section))
     fit = found["fits"].sel(response="gap").squeeze()
-    allowed = 4 * standard_error(fit, "slope_epsilon_limit") / 0.5  # the same ingredients' noise
+    allowed = 4 * float(standard_error(fit, "slope_epsilon_limit")) / 0.5  # from the same noise
     assert fit.slope_epsilon_predicted_limit == pytest.approx(0.5, rel=allowed)
     assert fit.relaxation_rate_limit == pytest.approx(2, rel=allowed)
 

@@ -110,15 +110,24 @@ class StraightPart:
         line = self._regress(self.curve, cells)
         x, y = (np.log(axis[cells]) for axis in (1 / self.epsilon, self.d))
         x, y = x - x.mean(), y - y.mean()
+        # Fitted together, lest a bend in d pass for one in ε where only small d reach small ε.
+        axes = {"in_epsilon": x, "in_d": y}
+        squares = {
+            name: axis**2 if len(set(axis)) >= _FEWEST_VALUES else np.zeros_like(axis)
+            for name, axis in axes.items()
+        }
+        bends = self._regress(self.curve, cells, **squares)
+        twist = self._regress(self.curve, cells, twist=x * y, **squares)["twist"]
 
-        def matters(term: Array, reach: float, slope: str) -> Array:
-            """`reach` is the change of that slope from the middle to the ends, per unit of term."""
-            change = reach * self._regress(self.curve, cells, bend=term)["bend"]
-            defined = change[np.isfinite(change)]
-            noise = _SIGNIFICANT * defined.std() if len(defined) else np.inf
-            material = np.maximum(MATERIAL_FLOOR, MATERIAL_SHARE * np.abs(line[slope]))
-            return np.asarray(np.abs(change) > np.maximum(noise, material))
+        # Each term is scaled to the change of a slope from the middle of the range to its ends.
+        in_epsilon = _matters(np.ptp(x) * bends["in_epsilon"], line["slope_epsilon"])
+        in_d = _matters(np.ptp(y) * bends["in_d"], line["slope_d"])
+        return in_epsilon, in_d | _matters(np.ptp(y) / 2 * twist, line["slope_epsilon"])
 
-        twisted = matters(x * y, np.ptp(y) / 2, "slope_epsilon")
-        in_d = matters(y**2, np.ptp(y), "slope_d")
-        return matters(x**2, np.ptp(x), "slope_epsilon"), in_d | twisted
+
+def _matters(change: Array, slope: Array) -> Array:
+    """By draw: whether this change of a slope is both significant and material."""
+    defined = change[np.isfinite(change)]
+    noise = _SIGNIFICANT * defined.std() if len(defined) else np.inf
+    material = np.maximum(MATERIAL_FLOOR, MATERIAL_SHARE * np.abs(slope))
+    return np.asarray(np.abs(change) > np.maximum(noise, material))
