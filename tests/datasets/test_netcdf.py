@@ -5,6 +5,7 @@ import subprocess
 import sys
 from importlib.metadata import PackageNotFoundError
 
+import numpy as np
 import pytest
 import xarray as xr
 from helpers import ROOT, call, environment
@@ -78,3 +79,25 @@ def test_results_are_written_where_numba_is_not_installed(tmp_path, monkeypatch)
     monkeypatch.setattr(netcdf, "version", version)
     write_dataset(tmp_path / "a.nc", xr.Dataset(), '{"seed": 1}')
     assert read_dataset(tmp_path / "a.nc").versions == "ulastudy 1, numpy 1, scipy 1, xarray 1"
+
+
+READ_AGAIN = """
+import gc, sys
+from ulastudy.datasets.netcdf import read_dataset
+def read():
+    dataset = read_dataset(sys.argv[1])
+    assert dataset.large.isel(name=1, x=5) == 1
+    return dataset
+first, second = read(), read()
+del second; gc.collect()
+third = read()
+del first; gc.collect()
+read()
+"""
+
+
+def test_a_large_file_can_be_open_several_times(tmp_path):
+    """In a process of its own, because the fault was a crash."""
+    large = {"large": (("name", "x"), np.ones((2, 10**6), np.float32))}
+    write_dataset(tmp_path / "a.nc", xr.Dataset(large, {"name": ["a", "b"]}), '{"seed": 1}')
+    subprocess.run([sys.executable, "-c", READ_AGAIN, tmp_path / "a.nc"], check=True)

@@ -254,8 +254,8 @@ def mix_in_another_run(results, copy):
 
 
 def cut_a_table_short(results, copy):
-    rows = (results / "errors.csv").read_bytes().splitlines(keepends=True)
-    (results / "errors.csv").write_bytes(b"".join(rows[:-1]))
+    rows = (results / "complexity.csv").read_bytes().splitlines(keepends=True)
+    (results / "complexity.csv").write_bytes(b"".join(rows[:-1]))
 
 
 def change_a_stored_error(results, copy):
@@ -278,7 +278,7 @@ def holding(name, text):
         (lambda results, copy: (results / "errors.nc").unlink(), "errors.nc is missing"),
         (lambda results, copy: (results / "tails.nc").write_text(""), "tails.nc"),
         (lambda results, copy: (results / "figures/gap.png").write_text(""), "gap.png is empty"),
-        (cut_a_table_short, "errors.csv is damaged"),
+        (cut_a_table_short, "complexity.csv is damaged"),
         (change_a_stored_error, "errors.nc is damaged"),
         (mix_in_another_run, "fits.nc is from another version"),
         (lambda results, copy: copy.rmdir() or copy.symlink_to(results), "the study's own folder"),

@@ -19,7 +19,7 @@ _PROBE_STEPS = 5e4  # that the pilot's coupled chains take in all, per step of a
 _TRIAL_WORK = 0.06  # of the cell's own: a quarter of the replicates, for a quarter of the length
 # Measured sizes, in bytes.
 _KEPT_BYTES = 48  # per kept entry of a covariance: float32, at 12 grid points
-_STORED_COPIES = 1.8  # of the errors: in work/, and compressed in cells/
+_STORED_COPIES = 2  # of the errors: in work/ and in cells/
 _PILOT_BYTES = 1e8, 3000  # a + b·d²
 _XARRAY_BYTES = 100e6  # with pandas and SciPy
 _RESAMPLED_POINT_BYTES = 3e4  # a grid point's quantile in every resample, with its temporaries

@@ -12,6 +12,7 @@ import netCDF4
 import numpy as np
 import pandas as pd
 import xarray as xr
+from xarray.backends import NetCDF4DataStore
 
 from ulastudy.common.errors import InputError
 from ulastudy.common.storage import PathLike, replacing
@@ -21,9 +22,9 @@ FORMAT_VERSION = 1
 _PACKAGES = "ulastudy", "numpy", "numba", "scipy", "xarray"
 _STAMPS = {"format_version", "study", "seed", "versions"}
 _WORTH_COMPRESSING = 500  # values; for fewer, the index of the chunks outweighs the saving
-_COMPRESSION: Final = 1  # zlib's quickest level; higher ones gain little on noisy numbers
+_COMPRESSION: Final = 4  # zlib's level, from 1 to 9
 _CHUNK_SIDE = 128  # a chunk is stored only if it holds a value, and is then compressed whole
-_MOST_LOADED = 1e6  # values of one variable; a larger one stays on disk until it is asked for
+_MOST_LOADED = 1e6  # values of one variable; a larger one stays compressed until it is asked for
 
 
 def write_dataset(path: PathLike, dataset: xr.Dataset, record: str) -> None:
@@ -64,9 +65,15 @@ def _write(path: Path, dataset: xr.Dataset, record: str) -> None:
     encoding = {
         name: {"zlib": True, "complevel": _COMPRESSION}
         for name, values in dataset.items()
-        if values.dtype.kind == "f" and values.size > _WORTH_COMPRESSING
+        if _is_worth_compressing(values)
     }
     stamped.to_netcdf(path, engine="netcdf4", encoding=encoding)
+
+
+def _is_worth_compressing(values: xr.DataArray) -> bool:
+    """Every replicate's errors are noise, which takes seconds to shrink by a fifth."""
+    many = values.dtype.kind == "f" and values.size > _WORTH_COMPRESSING
+    return many and "replicate" not in values.dims
 
 
 @cache
@@ -81,10 +88,12 @@ def _versions() -> str:
 def read_dataset(path: PathLike) -> xr.Dataset:
     """Take a part of a large variable before its values: the whole may not fit in memory."""
     try:
-        with xr.open_dataset(path, engine="netcdf4", cache=False) as dataset:
-            for variable in dataset.variables.values():
-                if variable.size <= _MOST_LOADED:
-                    variable.load()
+        # From a copy in memory, since netCDF4 can crash when it has one file open several times.
+        file = netCDF4.Dataset("in memory", memory=Path(path).read_bytes())
+        dataset = xr.open_dataset(NetCDF4DataStore(file), cache=False)
+        for variable in dataset.variables.values():
+            if variable.size <= _MOST_LOADED:
+                variable.load()
     except FileNotFoundError:
         raise InputError(f"{path} is missing; run or publish the study again") from None
     except Exception as error:  # what is raised depends on where the damage lies

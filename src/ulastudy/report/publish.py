@@ -62,7 +62,8 @@ def _read_provenance(folder: Path, mend: str) -> _Provenance:
 
 
 def _published(names: set[str]) -> list[str]:
-    return sorted(names - {"report.html"})
+    """Without the two large files that only repeat what the others hold."""
+    return sorted(names - {"report.html", "errors.csv"})
 
 
 def _processor() -> str:
