@@ -20,6 +20,7 @@ from ulastudy.sampling.noise import Stream
 from ulastudy.targets import Family, Gaussian, Logcosh, Logistic
 from ulastudy.targets.references.sampled import reference_covariance
 
+REPEATS = 3  # of each program, of which the quickest counts
 COMMAND_SECONDS = 20  # of sampling, in a run of the command
 
 
@@ -110,10 +111,10 @@ def command_seconds(case, times_longer, folder):
 
 
 def measure(case, folder):
-    ours, covariances = best_time(case.ours, 5)
+    ours, covariances = best_time(case.ours, REPEATS)
     theirs = []
     for noise_per_block in False, True:
-        forms = [best_time(form, 2) for form in peers.jax_forms(case, noise_per_block)]
+        forms = [best_time(form, REPEATS) for form in peers.jax_forms(case, noise_per_block)]
         seconds, their_covariances = min(forms, key=lambda form: form[0])
         check_agreement(covariances, their_covariances)
         theirs.append(seconds)

@@ -42,3 +42,9 @@ def test_large_matrices_on_several_axes(kind, d):
 def test_a_norm_does_not_depend_on_its_neighbours():
     matrices = KINDS["full"](np.random.default_rng(0).standard_normal((200, 7, 7)))
     np.testing.assert_array_equal(operator_norms(matrices)[51:70], operator_norms(matrices[51:70]))
+
+
+def test_an_undefined_entry_gives_no_plausible_number():
+    matrices = KINDS["full"](np.random.default_rng(0).standard_normal((10, 2, 2)))
+    matrices[3, 1, 0] = matrices[3, 0, 1] = np.nan
+    assert np.flatnonzero(np.isnan(operator_norms(matrices))).tolist() == [3]

@@ -110,7 +110,7 @@ def test_a_failure_shows_its_cause_and_its_log(tmp_path):
     assert "chatter" in (tmp_path / log).read_text()
     assert "simulate_ep failed: It ended without a message" in printed
     assert "2 job(s) failed" in printed
-    assert len(printed.splitlines()) == 7, printed
+    assert sum("% done" not in line for line in printed.splitlines()) == 7, printed
 
 
 @pytest.mark.slow

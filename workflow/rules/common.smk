@@ -56,7 +56,9 @@ def require_python_that_a_cluster_can_start():
 def speed_up_local_jobs():
     if workflow.non_local_exec:
         return
-    if not USES_CONDA:
+    # A user's code may start processes or rely on Python's own exit, so it gets a new Python.
+    subjects = filter(None, (job.sampled for job in WORKSPACE.jobs.values()))
+    if not (USES_CONDA or any(each.family.RUNS_USERS_CODE for each in subjects)):
         start_server()
     # To limit the rate of submissions, Snakemake adds a timer for each job that ends, and all tick
     # until the run is over. After a few hundred jobs they take a whole core.

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Final
@@ -76,7 +75,6 @@ def _is_worth_compressing(values: xr.DataArray) -> bool:
     return many and "replicate" not in values.dims
 
 
-@cache
 def _versions() -> str:
     installed = []
     for name in _PACKAGES:

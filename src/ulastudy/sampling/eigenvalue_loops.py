@@ -41,26 +41,26 @@ def dot(first: int, d: int, v: Array, w: Array, total: Array) -> None:
             total[b] += v[i * WIDTH + b] * w[i * WIDTH + b]
 
 
-def choose_reflection(k: int, d: int, a: Array, v: Array, number: Array) -> None:
+def choose_reflection(k: int, d: int, a: Array, v: Array, square: Array) -> None:
     """I − vvᵀ, which leaves one entry of column k below the diagonal. `a` gets its square."""
     for i in range(k + 1, d):
         for b in range(WIDTH):
             v[i * WIDTH + b] = a[(i * d + k) * WIDTH + b]
-    dot(k + 1, d, v, v, number)
+    dot(k + 1, d, v, v, square)
     top = (k + 1) * WIDTH
     for b in range(WIDTH):
-        a[top * d + k * WIDTH + b] = number[b]
-        length = np.sqrt(number[b]) + f32(_TINY)
+        a[top * d + k * WIDTH + b] = square[b]
+        length = np.sqrt(square[b]) + f32(_TINY)
         v[top + b] += length if v[top + b] > 0 else -length
-    dot(k + 1, d, v, v, number)
+    dot(k + 1, d, v, v, square)
     for b in range(WIDTH):
-        number[b] = np.sqrt(f32(2) / number[b])
+        square[b] = np.sqrt(f32(2) / square[b])  # now the factor that makes |v|² = 2
     for i in range(k + 1, d):
         for b in range(WIDTH):
-            v[i * WIDTH + b] *= number[b]
+            v[i * WIDTH + b] *= square[b]
 
 
-def reflect(first: int, d: int, a: Array, v: Array, w: Array, number: Array) -> None:
+def reflect(first: int, d: int, a: Array, v: Array, w: Array, vav: Array) -> None:
     """(I − vvᵀ) A (I − vvᵀ) = A − vwᵀ − wvᵀ, for w = Av − (vᵀAv/2) v."""
     for i in range(first, d):
         row = i * WIDTH
@@ -71,10 +71,10 @@ def reflect(first: int, d: int, a: Array, v: Array, w: Array, number: Array) -> 
                 w[row + b] += a[row * d + column + b] * v[column + b]
             for b in range(WIDTH):
                 w[column + b] += a[row * d + column + b] * v[row + b]
-    dot(first, d, v, w, number)
+    dot(first, d, v, w, vav)
     for row in range(first * WIDTH, d * WIDTH, WIDTH):
         for b in range(WIDTH):
-            w[row + b] -= number[b] / f32(2) * v[row + b]
+            w[row + b] -= vav[b] / f32(2) * v[row + b]
         for column in range(first * WIDTH, row + 1, WIDTH):
             for b in range(WIDTH):
                 change = v[row + b] * w[column + b] + w[row + b] * v[column + b]
@@ -102,16 +102,16 @@ def greatest(sign: f32, d: int, a: Array, low: Array, width: Array, pivot: Array
 
 
 def extremes(
-    matrices: Array, count: int, d: int, a: Array, v: Array, w: Array, number: Array, out: Array
+    matrices: Array, count: int, d: int, a: Array, v: Array, w: Array, room: Array, out: Array
 ) -> None:
-    """`out` gets each least eigenvalue, then each greatest. The other arrays are room to work."""
+    """`out` gets each least eigenvalue, then each greatest. The other arrays are space to work in."""
     load(matrices, count, d, a, out)
     for k in range(d - 1):
-        choose_reflection(k, d, a, v, number)
-        reflect(k + 1, d, a, v, w, number)
-    greatest(f32(1), d, a, number, v, w)
+        choose_reflection(k, d, a, v, room)
+        reflect(k + 1, d, a, v, w, room)
+    greatest(f32(1), d, a, room, v, w)
     for b in range(count):
-        out[WIDTH + b] = out[b] * number[b]
-    greatest(f32(-1), d, a, number, v, w)
+        out[WIDTH + b] = out[b] * room[b]
+    greatest(f32(-1), d, a, room, v, w)
     for b in range(count):
-        out[b] *= -number[b]
+        out[b] *= -room[b]

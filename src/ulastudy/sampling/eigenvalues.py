@@ -22,7 +22,8 @@ def extreme_eigenvalues(symmetric: Array) -> Array:
     """The least and the greatest, as a new first axis. They err by under 10⁻⁵ of the norm."""
     d = symmetric.shape[-1]
     matrices = np.ascontiguousarray(symmetric, float).reshape(-1, d, d)
-    kernel = load_kernel("extremes") if d <= _LARGEST_D and len(matrices) >= _FEWEST else None
+    suits = d <= _LARGEST_D and len(matrices) >= _FEWEST and np.isfinite(matrices).all()
+    kernel = load_kernel("extremes") if suits else None
     if kernel is None:
         return np.moveaxis(np.linalg.eigvalsh(symmetric)[..., [0, -1]], -1, 0)
     room = [aligned_bytes(4 * WIDTH * entries) for entries in (d * d, d, d, 1)]

@@ -70,7 +70,7 @@ def best_cut(target: Target, n_chains: int, steps: int, warm_up: int) -> int:
 
 
 def steps_in_sequence(steps: int, segments: int, warm_up: int) -> float:
-    """That must follow each other, in a stretch that is cut into so many segments."""
+    """How many steps must follow each other in a stretch that is cut into so many segments."""
     return steps if segments == 1 else steps / segments + warm_up
 
 

@@ -40,16 +40,16 @@ def summary_files(sections: Container[str]) -> set[str]:
 def unlisted_files(folder: Path, study: Container[str]) -> set[str]:
     """The summary files that `study` wrote to a folder that has no list of them.
 
-    Format 1 allows an errors.nc without its table, and an errors.csv beside that is a user's.
-    So is a figure `protocol`, since every folder that has ours has a list.
+    Where errors.nc does not name its table, it came without that and without the figure `protocol`,
+    so files of those names are a user's.
     """
     from ulastudy.datasets.netcdf import read_dataset  # slow to import, and seldom needed
 
-    names = summary_files(study) - {f"figures/protocol{suffix}" for suffix in FIGURE_SUFFIXES}
+    names = summary_files(study)
     with suppress(InputError):
         if "table" in read_dataset(folder / "errors.nc").attrs:
             return names
-    return names - {"errors.csv"}
+    return names - {"errors.csv", *(f"figures/protocol{suffix}" for suffix in FIGURE_SUFFIXES)}
 
 
 def recorded_study(folder: Path) -> dict[str, Any] | None:

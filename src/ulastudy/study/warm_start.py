@@ -68,7 +68,8 @@ class _Job(socketserver.StreamRequestHandler):
         status = _run_script()
         sys.stdout.flush()
         sys.stderr.flush()
-        self.wfile.write(bytes([status]))
+        with suppress(OSError):  # after Ctrl-C, nobody is waiting
+            self.wfile.write(bytes([status]))
 
     def _end_with_the_asker(self) -> None:
         with suppress(OSError):

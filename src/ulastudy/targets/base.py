@@ -225,6 +225,7 @@ class Family(Settings, ABC, metaclass=SelfDescribing):
 
     # The keys that shape the chains but leave π and its reference alone.
     CHAIN_KEYS: ClassVar[set[str]] = {"start", "sigma", "noise", "minibatch"}
+    RUNS_USERS_CODE: ClassVar[bool] = False
 
     _built: _Built = PrivateAttr(default_factory=_Built)
 

@@ -37,8 +37,9 @@ class GaussianTarget(Target):
         return slope
 
     def gradient_for_chains(self, step_size: float, is_stable: bool) -> Gradient:
-        isotropic = self.alpha == self.beta
-        return SplitGradient(self.alpha, 0, np.asarray) if isotropic else self.gradient
+        if self.alpha == self.beta:  # the gradient is all linear, so any array serves as its bend
+            return SplitGradient(self.alpha, weight=0, bend=lambda x: x)
+        return self.gradient
 
     @property
     def basis(self) -> Array | None:

@@ -1,7 +1,7 @@
 """Targets that users define in Python."""
 
 from pathlib import Path
-from typing import Annotated, Literal, cast
+from typing import Annotated, ClassVar, Literal, cast
 
 from pydantic import ValidationError
 
@@ -50,6 +50,8 @@ class Python(Family):
     """Further files, any edit of which reruns it even if its probed values stay the same."""
     float32: bool = False
     """Pass float32 points to the gradient where that is safe, for about twice the speed."""
+
+    RUNS_USERS_CODE: ClassVar[bool] = True
 
     @property
     def files(self) -> list[Path]:
