@@ -104,7 +104,7 @@ def greatest(sign: f32, d: int, a: Array, low: Array, width: Array, pivot: Array
 def extremes(
     matrices: Array, count: int, d: int, a: Array, v: Array, w: Array, room: Array, out: Array
 ) -> None:
-    """`out` gets each least eigenvalue, then each greatest. The other arrays are space to work in."""
+    """`out` gets each least eigenvalue, then each greatest. The other arrays are for scratch."""
     load(matrices, count, d, a, out)
     for k in range(d - 1):
         choose_reflection(k, d, a, v, room)
