@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../workflow/schemas/study.schema.json
-# The published study: `make published`, under 45 minutes on 2 cores. It needs the data that the two
+# The published study: `make published`, about 30 minutes on 2 cores. It needs the data that the two
 # scripts config/examples/export_*.py write.
 name: full
 seed: 1
@@ -20,7 +20,7 @@ covariance:
   # The budgets share out the time. They stop short of d = 512, where the eigenvalues of the
   # simulated errors would take ten minutes a cell, which a budget does not count.
   budget: 2e10
-  budgets: {gaussian: 1.2e10, spiked: 1.2e10, anisotropic: 4.2e9, logcosh: 6e10, skewed: 6e10}
+  budgets: {gaussian: 1.2e10, spiked: 1.2e10, anisotropic: 4.2e9, logcosh: 6e10, skewed: 6e10, iris: 2e11}
   # A posterior's limit law is measured, and its noise hides a smaller ε.
   epsilons:
     cancer: [0.4, 0.05, 0.01, 0.003, 1e-3]
@@ -77,5 +77,7 @@ tails:
     delta: [0.1, 1e-3, 1e-5]
 
 figures:
-  d: 8
+  d: 32
   epsilon: 1e-3
+  # Those with the least and the greatest slopes, among the built targets and the real ones.
+  headline: [gaussian, spiked, skewed, cancer, wine]

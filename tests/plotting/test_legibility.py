@@ -1,13 +1,16 @@
 """The headline says where each curve lies, and its words stay clear of each other."""
 
+import json
 from itertools import combinations, product
 
 import matplotlib as mpl
 import numpy as np
 import pytest
 import xarray as xr
+from helpers import ROOT
 from matplotlib.text import Text
 
+from ulastudy.datasets.netcdf import read_datasets
 from ulastudy.datasets.tidy import Measured, dataset_from
 from ulastudy.experiments.covariance.figures import complexity, gap
 from ulastudy.plotting.canvas import Canvas
@@ -82,3 +85,20 @@ def test_one_cell_is_a_labelled_point_and_its_title_follows_its_gap():
     (label,) = axes.get_yticklabels()
     assert words(label.get_text()) == r"a $d$ = 8, $\varepsilon$ = 0.01 $\eta$ = 0.005"
     assert "3.3 times" in figure.get_suptitle()  # ½ log 800
+
+
+@pytest.mark.parametrize("draw", [gap, complexity])
+def test_the_headline_shows_only_its_own_targets(draw):
+    grids = {"a": PRODUCT, "b": PRODUCT}
+    assert set(plate_of(draw, grids, headline="b").data["target"]) == {"b"}
+    assert set(plate_of(draw, grids, headline="b", targets="a").data["target"]) == {"a"}
+
+
+def test_a_slope_says_so_if_it_was_fitted_at_larger_d_than_its_curve_has():
+    datasets = read_datasets(ROOT / f"results/published/{x}.nc" for x in ("complexity", "fits"))
+    targets = json.loads(datasets["fits"].study)["targets"]
+    least = int(datasets["fits"].d_from_limit.sel(target="skewed").max())
+    for d, noted in (2, True), (least, False):
+        figure = gap(Canvas(datasets, Figures(d=d, targets="skewed"), targets)).figure
+        (label,) = (x.get_text() for x in figure.axes[0].texts if "skewed" in x.get_text())
+        assert (rf"$d\geq{least}$" in label) == noted

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ulastudy.common.settings import Count, Positive, Section
+from ulastudy.common.settings import Count, OneOrMore, Positive, Section
 
 FIGURE_SUFFIXES = ".png", ".pdf", ".csv", ".txt"  # two renderings, the plotted data, the caption
 
@@ -20,3 +20,5 @@ class Figures(Section):
     """For figures of one cell per target: the nearest dimension is shown."""
     epsilon: Positive | None = None
     """Likewise, the nearest ε."""
+    headline: Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)] | None = None
+    """The targets that the figures `gap` and `complexity` show, if not all of `targets`."""

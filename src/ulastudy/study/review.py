@@ -30,7 +30,8 @@ def review(study: Study) -> Iterator[Problem]:
     sound = {name: each for name, each in study.targets.items() if ("targets", name) not in faulty}
     design = Design(study.seed, sound, study.sections)
     found = [problem for each in study.sections.values() for problem in each.problems(design)]
-    found += unknown_targets(design, ("figures", "targets"), study.figures.targets or ())
+    for key in "targets", "headline":
+        found += unknown_targets(design, ("figures", key), getattr(study.figures, key) or ())
     yield from (problem for problem in found if not problem.is_caused_by(faulty))
 
 

@@ -30,7 +30,12 @@ def overshoot(canvas: Canvas) -> Plate:
     labels = _factors(right, splits.assign(x=1 / splits["epsilon"]))
     finish(right, "(b) Proposition 2, for one chain", _X_LABEL, "prescribed / needed", log="xy")
     write_labels(right, labels)
-    canvas.legend(figure, route_entries(gaps))
+    ratio = canvas.datasets["overshoot"].attrs["eta_ratio"]
+    rules = {
+        rf"the study's $\eta\leq{ratio:g}\,\varepsilon$": _LOOKS["auto"],
+        r"the paper's $\eta=\alpha^3\varepsilon^2/(2700\,\beta^2d^2)$": _LOOKS["paper"],
+    }
+    canvas.legend(figure, rules | route_entries(gaps))
     canvas.conclude(figure, _conclusion(gaps, splits))
     caption = (
         f"The step size of Propositions 2 and 3 against the study's, on {target}. (a) The gap at "

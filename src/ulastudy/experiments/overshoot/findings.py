@@ -33,12 +33,12 @@ def findings(datasets: Datasets) -> Iterator[Finding]:
     for place, (target, own) in enumerate(splits.groupby("target", sort=False)):
         where = f"On {target} at d = {whole(own['d'].iloc[0])}"
         # The figure shows the first target, and the terminal has room for no more.
-        rank = Rank.DETAIL if place else Rank.LEADING
+        leads = place == 0
         for estimator, rows in own.groupby("estimator", sort=False):
-            text = _split(where, PROPOSITIONS[str(estimator)], rows)
-            yield Finding(text, "overshoot", rank if estimator == "ula" else Rank.DETAIL)
+            rank = Rank.ANSWER if leads and estimator == "ula" else Rank.DETAIL
+            yield Finding(_split(where, PROPOSITIONS[str(estimator)], rows), "overshoot", rank)
         for text in _gaps(where, dataset.sel(target=[target]), own["epsilon"].max()):
-            yield Finding(text, "overshoot", rank)
+            yield Finding(text, "overshoot", Rank.LEADING if leads else Rank.DETAIL)
 
 
 def _split(where: str, proposition: str, rows: pd.DataFrame) -> str:
@@ -63,9 +63,10 @@ def _gaps(where: str, dataset: xr.Dataset, epsilon: float) -> Iterator[str]:
     text += _turn(own, paper)
     slope = "slope_epsilon_limit"
     if not math.isnan(own[slope] + paper[slope]):
+        epsilons = (number(paper[f"epsilon_{end}_limit"]) for end in ("from", "to"))
         text += (
-            f" By the limit law, its slopes in log(1/ε) are {interval(paper, slope)} and "
-            f"{interval(own, slope)}."
+            f" By the limit law over ε = {from_to(*epsilons)}, its slopes in log(1/ε) are "
+            f"{interval(paper, slope)} and {interval(own, slope)}."
         )
     yield text
 

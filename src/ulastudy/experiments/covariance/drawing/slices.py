@@ -10,6 +10,7 @@ from ulastudy.common.status import Status
 from ulastudy.datasets.routes import ROUTE_SUFFIXES, with_routes
 from ulastudy.datasets.tidy import Row
 from ulastudy.experiments.covariance.settings import LISTED_STEPS, PAPER_STEPS
+from ulastudy.experiments.covariance.slope_findings import main_fits
 from ulastudy.experiments.covariance.step_words import asked_step, reduced_steps
 from ulastudy.plotting.canvas import GREY_BOUND, Canvas, Plate, curve, nearest
 from ulastudy.plotting.labels import Label, at_end
@@ -32,9 +33,13 @@ class Slice(NamedTuple):
 
 
 def results(canvas: Canvas) -> pd.DataFrame:
-    """The cells that are not censored."""
+    """The cells that are not censored: those of the headline's targets, if they have any."""
     table = with_routes(canvas.table("complexity", "epsilon_absolute"))
-    return table[table["status"] == Status.OK] if len(table) else table
+    if table.empty:
+        return table
+    table = table[table["status"] == Status.OK]
+    headline = table["target"].isin(canvas.style.headline or ())
+    return table[headline] if headline.any() else table
 
 
 def no_results(canvas: Canvas) -> Plate:
@@ -75,15 +80,24 @@ def fitted_slopes(
     return {target: slope for target, slope in found.items() if not math.isnan(slope)}
 
 
+def _range_note(fit: Row, rows: pd.DataFrame) -> str:
+    """Unless the fit took in every d of this curve, the slope may not be the curve's own."""
+    if rows["d"].min() >= fit["d_from"]:
+        return ""
+    return f" for\N{NO-BREAK SPACE}$d\\geq{fit['d_from']:.0f}$"
+
+
 def draw_targets(
     canvas: Canvas, axes: Axes, view: Slice, y: str, fitted: dict[str, float]
 ) -> list[Label]:
     """Draw each target's curve, and return the labels."""
-    notes = places(view.rows, [view.fixed]).own
+    notes, fits = places(view.rows, [view.fixed]).own, main_fits(canvas.datasets)
     for target, rows in view.rows.groupby("target", sort=False):
         changed = "\N{NO-BREAK SPACE}†" if reduced_steps(rows["step_rule"]) else ""
-        note = joined(notes[target], slope_label(fitted.get(target, math.nan)))
-        notes[target] = (note + changed).strip()
+        slope = ""
+        if target in fitted:
+            slope = slope_label(fitted[target]) + _range_note(fits[target], rows)
+        notes[target] = (joined(notes[target], slope) + changed).strip()
     return target_curves(canvas, axes, view.rows, "x", y, notes)
 
 
