@@ -2,6 +2,12 @@
 
 import os
 import sys
+
+# Importing BlackJAX already starts JAX's threads, which must share our one core.
+os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
+if hasattr(os, "sched_setaffinity"):
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
 import time
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -147,9 +153,6 @@ def share_of_products(result):
 
 
 def summary(folder):
-    # Before JAX's first computation starts its threads.
-    os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     threadpool_limits(1)
     narrow = [(2, 30, 100_000), (3, 3000, 2500), (7, 45, 50_000), (24, 128, 10_000)]
     wide, logistic = "One chain, d = 60 and 128", "Logistic regression, 1000 × 25"
