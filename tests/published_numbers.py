@@ -7,7 +7,16 @@ import pandas as pd
 import xarray as xr
 from helpers import ROOT
 
-from ulastudy.common.wording import decimals, from_to, interval, number, span, whole, whole_span
+from ulastudy.common.wording import (
+    decimals,
+    from_to,
+    interval,
+    listed,
+    number,
+    span,
+    whole,
+    whole_span,
+)
 
 PUBLISHED = ROOT / "results/published"
 POSTERIORS = ["cancer", "iris", "wine"]
@@ -53,6 +62,7 @@ def whole_study():
     cells, asked = rows("complexity", "gap"), rows("complexity", "epsilon_absolute")
     study = json.loads(dataset("complexity").study)
     simulated, lost = cells.query("route == 'simulation'"), asked[asked.gap.isna()]
+    capped = cells.query("step_rule == 'capped'")
     losing, winning = cells.query("gap_high < 1"), cells.query("gap_low > 1")
     return {
         "range": f"ε from {falling(cells.epsilon)} and d from {whole_span(cells.d)}",
@@ -66,6 +76,8 @@ def whole_study():
         "censored": f"{len(lost)} of the {len(asked)} cells have no result, all at ε = "
         f"{falling(lost.epsilon)} and d = {whole_span(lost.d)}",
         "posterior_range": f"ε = {number(cells.query('target in @POSTERIORS').epsilon.min())}",
+        "capped": f"From ε = {number(capped.epsilon.min())} up",
+        "priors": listed(f"{study['targets'][x]['prior_sd']:g}" for x in POSTERIORS) + ", in turn",
         "processors": f"{whole(cells.parallel_wins_from.max())} processors are enough",
     }
 
@@ -96,6 +108,8 @@ def slopes():
         "headline_epsilon": f"{decimals(slope['gaussian'])} on N(0, I), "
         f"{from_to(real[0], real[-1])} on three real posteriors, and "
         f"{decimals(slope['skewed'])} on a skewed target",
+        "headline_d": f"{decimals(fit('gaussian')['slope_d_limit'])} on N(0, I), and "
+        f"{decimals(fit('spiked')['slope_d_limit'])} from the spiked start",
         "simulated_slopes": "{} on `gaussian` and {} on `skewed`".format(*simulated),
         "closed_form": f"½ log(2/ε) to within {miss:.1%}",
         "cost_powers": "exponents {} in 1/ε and {} in d".format(*powers[0]),
@@ -120,13 +134,14 @@ def large_d():
                 decimals(own["gap_slope_predicted"]),
                 *(slope(own, name) for name in ("gap_slope", "gap_small_step_slope")),
             )
-    gap = burn_in.gap_small_step_slope.sel(epsilon=largest).to_series().map(decimals)
+    ends = burn_in.gap_small_step_slope.quantile([0, 1], "epsilon")
+    spans = {case: from_to(*map(decimals, ends.sel(case=case).values)) for case in CASES}
     times = burn_in.sel(epsilon=largest, case=list(CASES))
     pairs = zip(times.slope.values, times.slope_predicted.values, strict=True)
     return found | {
         "largest_d": f"up to d = {whole(burn_in.d.max().item())}",
-        "headline_d": f"{gap['gaussian_mode']} on N(0, I) from its mode, {gap['gaussian_spiked']} "
-        f"from a start that is too wide, and {gap['lever']} on a target built to be slow",
+        "headline_large_d": f"By d = {whole(burn_in.d.max().item())} that is "
+        f"{spans['gaussian_spiked']}, and {spans['lever']} on a target built to be slow",
         "times": f"At ε = {number(largest)} its slopes, in the order of the table, are "
         + ", ".join(f"{decimals(got)} (predicted {decimals(want)})" for got, want in pairs),
     }
@@ -162,6 +177,8 @@ def overshoot():
 def side_experiments():
     both = rows("agreement", "gap_ratio")
     used, beyond = both.query("share < 0.051"), both.query("share > 0.051")
+    worst = beyond.nlargest(2, "gap_ratio")
+    assert worst.target.tolist() == ["cancer", "wine"]
     one, many = (point("frontier", target="gaussian", scheme=x) for x in ("ula", "pooled1024"))
     frontier, varied = (
         json.loads(dataset("frontier").study)[name] for name in ("frontier", "sensitivity")
@@ -169,8 +186,10 @@ def side_experiments():
     by_step = rows("sensitivity", "gap", target="gaussian", offset=0).sort_values("eta_ratio")
     cold = rows("sensitivity", "gap", eta_ratio=by_step.eta_ratio.max()).groupby("target").last()
     return {
-        "agreement": f"{span(used.gap_ratio, 3)} times the simulated gap in the {len(used)} cells "
-        f"at ε = {span(used.epsilon)}",
+        "checked": f"{len(used)} cells, all at ε = {span(used.epsilon)} and "
+        f"d ≤ {whole(used.d.max())}",
+        "agreement": f"{span(used.gap_ratio, 3)} times the simulated gap",
+        "worst": f"at {listed(decimals(x) for x in worst.gap_ratio)}",
         "disagreement": f"{span(beyond.gap_ratio, 2)} times",
         "pooling": f"at d = {frontier['d']} and ε = {frontier['epsilon']}, {whole(many['chains'])} "
         f"chains need {whole(many['cost'])} gradients and {whole(many['sequential_steps'])} steps "
@@ -194,7 +213,7 @@ def bounds():
     found = {
         "verdicts": f"Of the {len(claims)} statements",
         "violated": f"only {violated.removesuffix(', at E3')}, fails",
-        "headline_radii": f"{span(radii.slack, 2)} times the measured ones",
+        "headline_radii": f"{span(radii.slack, 2)} times the measured distances",
     }
     for name in "Theorem 1, as proved", "Theorem 1, as printed", "Proposition 15", "Proposition 4":
         found[name] = row(name, number(slack[name], 2))
