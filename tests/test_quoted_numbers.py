@@ -16,7 +16,7 @@ NOT_RESULTS = [
     r"(Propositions?|Theorem|Lemma) \d+(\(\d\)| and \d)?|E3|arXiv:[\d.]+",
     r"Python 3\.\d+( to 3\.\d+)?|x86-64|aarch64|glibc [\d.]+|macOS \d+",
     r"N\(0, I\)|1/ε|1 − δ|m \+ 1|√\(2η\)|log\(48d/\(αε\)\)|β/\(1 \+ ησ²/2\)|η → 0|95% interval",
-    r"[Ss]lope(\*\*)? (of )?1\b|[Aa]bove 1\b|paper's 4 and 3|paper's 2 and 1",  # what the paper says
+    r"[Ss]lope(\*\*)? (of )?1\b|[Aa]bove 1\b|paper's 4 and 3|paper's 2 and 1",  # as in the paper
 ]
 
 
