@@ -5,6 +5,7 @@ import pytest
 from helpers import run_in_process
 from PIL import Image
 
+from ulastudy.experiments.covariance.drawing.cells import epsilon_words
 from ulastudy.plotting.style import Figures
 from ulastudy.study.catalogue import EXPERIMENTS
 
@@ -35,6 +36,12 @@ STUDIES = {
         "covariance": {"replicates": 30, "grid": ONE_POINT | {"n": [2, 9], "m": [0, 3]}}
     },
 }
+
+
+def test_a_relative_epsilon_is_labelled_both_ways():
+    relative = epsilon_words(pd.Series({"epsilon": 0.4, "epsilon_absolute": 0.025}))
+    assert relative.split()[1:] == ["=", r"0.4$\|\mathrm{Cov}\|$", "=", "0.025"]
+    assert "Cov" not in epsilon_words(pd.Series({"epsilon": 0.4, "epsilon_absolute": 0.4}))
 
 
 @pytest.mark.parametrize("name", STUDIES)

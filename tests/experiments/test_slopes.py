@@ -48,6 +48,12 @@ def test_a_curve_that_is_nowhere_straight_keeps_three_values_and_says_so():
     assert (fit["epsilon_from"], fit["bent"], fit["bent_epsilon"]) == pytest.approx((1e-4, 1, 1))
 
 
+def test_an_s_shape_is_bent_although_no_square_shows_it():
+    in_d, in_epsilon = fitted(X / 2 + np.tanh(Y - Y.mean())), fitted(np.tanh(X - X.mean()))
+    assert (in_d["cells"], in_d["bent"], in_d["bent_epsilon"]) == (len(X), 1, 0)
+    assert (in_epsilon["cells"], in_epsilon["bent"], in_epsilon["bent_epsilon"]) == (len(X), 1, 1)
+
+
 def test_dropping_a_d_never_takes_the_slope_in_epsilon_with_it():
     fit = fitted(X / 2 + Y**2, cells=(D == 4) | (EPSILON == 0.1))
     assert (fit["d_from"], fit["bent"], fit["bent_epsilon"]) == (4, 1, 0)

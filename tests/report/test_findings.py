@@ -13,6 +13,7 @@ from ulastudy.datasets.tidy import Measured, dataset_from
 from ulastudy.experiments.covariance import findings
 from ulastudy.experiments.covariance.fits import Point, fit_dataset
 from ulastudy.experiments.findings import Finding, Rank
+from ulastudy.experiments.trends import fitted_range, trends
 from ulastudy.report.html import write_report
 from ulastudy.report.paper import Paper, Section
 from ulastudy.study.catalogue import EXPERIMENTS
@@ -48,7 +49,7 @@ def test_a_gap_that_grows_as_the_paper_says():
     text = words(lambda d, epsilon: math.log(d / epsilon))
     assert "In all 6 cells with a result, one chain needs fewer gradients" in text
     assert "As ε shrinks from 0.01 to 10⁻⁶, the gap grows on mine." in text
-    assert "Its slope in log(1/ε) is not clearly different from the paper's 1" in text
+    assert "Its slope in log(1/ε) is within 0.05 of the paper's 1" in text
     assert "slope 1.00 (predicted 0.25) in log(1/ε) and 1.00 (predicted 0.00) in log d" in text
     assert "the gap is 5.3 to 15.9 over ε = 0.01 to 10⁻⁶ and d = 2 to 8, with slope" in text
     assert "in log d (by the limit law, η = 0.5·ε)." in text
@@ -60,8 +61,26 @@ def test_a_gap_that_does_the_opposite():
     text = words(lambda d, epsilon: 0.9 + 0.1 * math.log(epsilon / 0.01), epsilons=(1e-2, 1e-3))
     assert "In all 4 cells with a result, parallel chains need fewer gradients" in text
     assert "from 0.01 to 0.001, the gap falls on mine. Its slope in log(1/ε) is below the" in text
-    assert "As d rises from 2 to 8, the gap shows no clear trend on mine." in text
+    assert "As d rises from 2 to 8, the gap hardly changes on mine." in text
     assert "grows" not in text
+
+
+@pytest.mark.parametrize(
+    ("slope", "phrase"),
+    [
+        (Measured(-0.042, -0.043, -0.041), "hardly changes"),
+        (Measured(0.01, -0.3, 0.3), "shows no clear trend"),
+        (Measured(0.04, 0.01, 0.3), "grows"),
+        (Measured(-0.06, -0.07, -0.05), "falls"),
+    ],
+)
+def test_a_slight_slope_is_told_apart_from_an_uncertain_one(slope, phrase):
+    assert trends({"mine": slope}) == f"{phrase} on mine"
+
+
+def test_no_trend_is_claimed_over_the_union_of_different_ranges():
+    assert fitted_range(["2 to 512", "2 to 512"]) == "from 2 to 512"
+    assert fitted_range(["2 to 512", "32 to 512"]) == "within each fitted range"
 
 
 def test_each_winner_is_counted():
@@ -107,6 +126,14 @@ def test_the_answer_is_repeated_only_beside_a_figure_without_other_words():
     found = [Finding("A.", "x", Rank.ANSWER), Finding("B.", "x"), Finding("C.", "y", Rank.ANSWER)]
     section = Section("name", "Title", "", ("x", "y", "z"), [*found, Finding("D.")], [], [])
     assert section.passages() == {"x": ["B."], "y": ["C."], "z": [], "": ["D."]}
+    assert section.passages(headline="y")["y"] == []
+
+
+def test_what_a_table_holds_is_told_on_the_terminal_but_not_in_its_section():
+    paper = Paper.of(read_datasets(FORMAT_1 / f"{x}.nc" for x in ("errors", "complexity", "fits")))
+    assert paper.headline() == "gap"
+    assert "with slope" in " ".join(paper.summary())
+    assert "with slope" not in " ".join(paper.sections[0].passages("gap")["gap"])
 
 
 def test_names_and_captions_stay_text(tmp_path):
@@ -123,4 +150,5 @@ def test_names_and_captions_stay_text(tmp_path):
     assert "&lt;i&gt;caption" in page
     answer = page.partition('id="answer"')[2].partition("</section>")[0]
     assert "On &lt;b&gt;&amp; at" in answer
+    assert answer.count("<figure") == page.count("<figure") == 1
     assert summary.read_text().startswith("On <b>& at d = 4")

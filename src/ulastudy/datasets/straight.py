@@ -2,7 +2,8 @@
 
 The rule is the same for every target. While the curve bends in ε, the largest ε is dropped. Then,
 while it bends in d or its slope in ε changes with d, the smallest d is dropped. Every resample goes
-through the rule on its own, so an interval also covers the doubt about the range.
+through the rule on its own, so an interval also covers the doubt about the range. An S shape has
+no straight end to move towards, so it is only reported.
 """
 
 from collections import defaultdict
@@ -48,9 +49,9 @@ class StraightPart:
 
     @property
     def extent(self) -> Row:
-        """The estimate's range, and whether any bend was left in it for want of values to drop."""
+        """The estimate's range, and whether any bend is left in it."""
         epsilon, d = self.epsilon[self._cells], self.d[self._cells]
-        in_epsilon, in_d = self._bends(self._cells)
+        in_epsilon, in_d = np.logical_or(self._bends(self._cells), self._s_shapes(self._cells))
         return {
             "cells": len(d),
             "epsilon_from": epsilon.max(),
@@ -108,14 +109,9 @@ class StraightPart:
     def _bends(self, cells: Array) -> tuple[Array, Array]:
         """By draw: whether the curve bends in ε, and whether it bends or twists in d."""
         line = self._regress(self.curve, cells)
-        x, y = (np.log(axis[cells]) for axis in (1 / self.epsilon, self.d))
-        x, y = x - x.mean(), y - y.mean()
+        x, y = self._centred(cells)
         # Fitted together, lest a bend in d pass for one in ε where only small d reach small ε.
-        axes = {"in_epsilon": x, "in_d": y}
-        squares = {
-            name: axis**2 if len(set(axis)) >= _FEWEST_VALUES else np.zeros_like(axis)
-            for name, axis in axes.items()
-        }
+        squares = {"in_epsilon": _power(x, 2), "in_d": _power(y, 2)}
         bends = self._regress(self.curve, cells, **squares)
         twist = self._regress(self.curve, cells, twist=x * y, **squares)["twist"]
 
@@ -123,6 +119,28 @@ class StraightPart:
         in_epsilon = _matters(np.ptp(x) * bends["in_epsilon"], line["slope_epsilon"])
         in_d = _matters(np.ptp(y) * bends["in_d"], line["slope_d"])
         return in_epsilon, in_d | _matters(np.ptp(y) / 2 * twist, line["slope_epsilon"])
+
+    def _s_shapes(self, cells: Array) -> tuple[Array, Array]:
+        """By draw: whether the curve bends one way and then the other, in ε and in d."""
+        line = self._regress(self.curve, cells)
+        x, y = self._centred(cells)
+        squares = {"x2": _power(x, 2), "y2": _power(y, 2)}
+        cubic = self._regress(self.curve, cells, x3=_power(x, 3), y3=_power(y, 3), **squares)
+        # From the middle of a range of width w to its ends, the slope of x³ changes by 3(w/2)².
+        return (
+            _matters(3 * (np.ptp(x) / 2) ** 2 * cubic["x3"], line["slope_epsilon"]),
+            _matters(3 * (np.ptp(y) / 2) ** 2 * cubic["y3"], line["slope_d"]),
+        )
+
+    def _centred(self, cells: Array) -> tuple[Array, Array]:
+        """log(1/ε) and log d, less their means."""
+        x, y = (np.log(axis[cells]) for axis in (1 / self.epsilon, self.d))
+        return x - x.mean(), y - y.mean()
+
+
+def _power(axis: Array, degree: int) -> Array:
+    """Zeros, which a fit leaves out, if the axis has too few values to show this degree."""
+    return axis**degree if len(set(axis)) > degree else np.zeros_like(axis)
 
 
 def _matters(change: Array, slope: Array) -> Array:

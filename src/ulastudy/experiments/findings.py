@@ -20,6 +20,7 @@ class Finding(NamedTuple):
     text: str
     figure: str = ""  # the name of the figure that shows it
     rank: Rank = Rank.DETAIL
+    in_a_table: bool = False  # so its section of the report does not repeat it
 
 
 class Table(NamedTuple):

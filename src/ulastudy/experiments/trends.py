@@ -14,8 +14,17 @@ NEGLIGIBLE_SLOPE = 0.05
 
 class Side(Enum):
     ABOVE = "above"
-    LEVEL = "level"
+    CLOSE = "close"  # known to differ by little, if at all
+    UNCLEAR = "unclear"
     BELOW = "below"
+
+
+_TRENDS = {
+    Side.ABOVE: "grows",
+    Side.CLOSE: "hardly changes",
+    Side.UNCLEAR: "shows no clear trend",
+    Side.BELOW: "falls",
+}
 
 
 def measured(row: Row, name: str) -> Measured:
@@ -23,12 +32,15 @@ def measured(row: Row, name: str) -> Measured:
 
 
 def side_of(value: Measured, level: float, negligible: float = 0) -> Side:
-    """LEVEL unless the whole interval lies on one side, and the difference is not negligible."""
-    if value.low > level and value.value > level + negligible:
+    """A difference is negligible only if its interval is no wider than that either way."""
+    differences = value.value - level, value.value - value.low, value.high - value.value
+    if all(abs(difference) < negligible for difference in differences):
+        return Side.CLOSE
+    if value.low > level:
         return Side.ABOVE
-    if value.high < level and value.value < level - negligible:
+    if value.high < level:
         return Side.BELOW
-    return Side.LEVEL
+    return Side.UNCLEAR
 
 
 def by_side(slopes: Mapping[str, Measured], level: float, phrases: Mapping[Side, str]) -> str:
@@ -45,8 +57,13 @@ def by_side(slopes: Mapping[str, Measured], level: float, phrases: Mapping[Side,
 
 
 def trends(slopes: Mapping[str, Measured]) -> str:
-    phrases = {Side.ABOVE: "grows", Side.LEVEL: "shows no clear trend", Side.BELOW: "falls"}
-    return by_side(slopes, 0, phrases)
+    return by_side(slopes, 0, _TRENDS)
+
+
+def fitted_range(ranges: Iterable[str]) -> str:
+    """Ranges that differ go unnamed, since a trend need not hold over their union."""
+    first, *others = set(ranges)
+    return "within each fitted range" if others else f"from {first}"
 
 
 def joined(clauses: Iterable[str]) -> str:

@@ -8,10 +8,10 @@ import seaborn as sns
 
 Look = dict[str, Any]  # a line's properties, as Matplotlib takes them
 
-# From Okabe and Ito's and Paul Tol's colour-blind-safe schemes, without the pale ones. Past the
-# first six, it is the markers and the labels that tell curves apart.
+# After Okabe and Ito's and Paul Tol's schemes, without the pale ones. The first six are safe for
+# the colour-blind, and the first eight differ in hue. Markers and labels tell the others apart.
 _TARGET_COLOURS = ["#0072B2", "#D98E00", "#009E73", "#C84B00", "#332288", "#C4649A"]
-_TARGET_COLOURS += ["#6B4C1E", "#2F9BD6", "#85852A", "#117733", "#661100", "#52708A"]
+_TARGET_COLOURS += ["#6B4C1E", "#8A9A1B", "#2F9BD6", "#117733", "#661100", "#52708A"]
 _OTHER_COLOURS = ["black", "#AA2266", "0.55"]  # so that a target's colour means nothing else
 _MARKERS = "osD^vP<X>ph"  # one fewer than the colours, so that no pair repeats soon
 

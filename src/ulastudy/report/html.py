@@ -40,6 +40,7 @@ def write_report(
     provenance = next(iter(datasets.values())).attrs
     study = json.loads(provenance["study"])
     pictures = [path for path in figures if path.suffix == ".png"]
+    pictures.sort(key=lambda path: path.stem != paper.headline())  # it comes first on the page
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("ulastudy", "report"),
         autoescape=True,

@@ -22,16 +22,18 @@ class Section(NamedTuple):
     tables: list[Table]
     limits: list[str]
 
-    def passages(self) -> dict[str, list[str]]:
+    def passages(self, headline: str = "") -> dict[str, list[str]]:
         """The sentences beside each figure, in the order of the figures; under "", the others.
 
         The answer has just been read, so it is repeated only beside a figure that has nothing else.
+        The `headline` figure stands in the answer, and needs no such words.
         """
         passages = {}
         for figure in *self.figures, "":
-            own = [each for each in self.findings if each.figure == figure]
+            own = [each for each in self.findings if each.figure == figure and not each.in_a_table]
             new = [each for each in own if each.rank < Rank.ANSWER]
-            passages[figure] = [each.text for each in new or own]
+            told = new if figure and figure == headline else new or own
+            passages[figure] = [each.text for each in told]
         return passages
 
 
@@ -67,6 +69,10 @@ class Paper:
         """The leading findings stand in, if no experiment has an answer of its own."""
         ranks = {each.rank for part in self.sections for each in part.findings}
         return self.findings(Rank.ANSWER if Rank.ANSWER in ranks else Rank.LEADING)
+
+    def headline(self) -> str:
+        """The figure that the answer shows: that of its first finding, if any."""
+        return next((finding.figure for finding in self.answer()), "")
 
     def limits(self) -> list[str]:
         own = [limit for section in self.sections for limit in section.limits]

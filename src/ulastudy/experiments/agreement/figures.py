@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import AutoMinorLocator
 
 from ulastudy.complexity.limit.law import LARGEST_EPSILON, law_holds
 from ulastudy.plotting.canvas import GREY, Canvas, Plate, finish, values_of
@@ -18,6 +19,8 @@ _PANELS = {
 _SPREAD = 1.25  # cells at one ε fan out by up to this factor, so that none hides another
 _FAN_STEP = 0.04  # in log ε, between two of them if there is room
 _MARKER_SIZES = 2.2, 6  # points, for the least and the largest d
+_CLOSE = 0.05  # the share by which the law may miss, and still agree with simulation
+_BAND: Look = {"color": "#F3D98B", "alpha": 0.45, "linewidth": 0, "zorder": 0.5}
 _USED: Look = {"color": "0.92", "linewidth": 8, "solid_capstyle": "butt"}
 
 
@@ -33,14 +36,15 @@ def agreement(canvas: Canvas) -> Plate:
     used = table["share"].map(lambda share: law_holds(share, 1))
     used_until = max([LARGEST_EPSILON, *points["x"][used] * np.exp(_FAN_STEP)])
 
-    figure, panels = canvas.panels(len(_PANELS), columns=1, aspect=0, labelled=True)
+    figure, panels = canvas.panels(len(_PANELS), columns=1, aspect=0.3, labelled=True)
     for axes, (name, title) in zip(panels, _PANELS.items(), strict=True):
         for (target, d), rows in points.groupby(["target", "d"], sort=False):
             look = canvas.look[target]
             ends = rows[f"{name}_ratio_low"], rows[f"{name}_ratio_high"]
             axes.vlines(rows["x"], *ends, look["color"], linewidth=0.7)
             axes.plot(rows["x"], rows[f"{name}_ratio"], linestyle="", markersize=sizes[d], **look)
-        equal = rule(axes, 1, "equal")
+        axes.axhspan(1 - _CLOSE, 1 + _CLOSE, **_BAND)
+        equal = rule(axes, 1, f"equal, in a band of ±{_CLOSE:.0%}")
         axes.axvspan(limits[0], used_until, color=_USED["color"], zorder=0)
         finish(axes, title, r"$\varepsilon\,/\,\|\mathrm{Cov}\,\pi\|$", "limit law / simulation")
         axes.set(xscale="log", xlim=limits)
@@ -49,6 +53,8 @@ def agreement(canvas: Canvas) -> Plate:
     bottoms, tops = zip(*(axes.get_ylim() for axes in panels), strict=True)
     for axes in panels:
         axes.set_ylim(min(bottoms), max(tops))
+        axes.locator_params(axis="y", nbins=10, steps=[1, 2, 5, 10])
+        axes.yaxis.set_minor_locator(AutoMinorLocator(2))
 
     dot = {"linestyle": ""}
     entries = {name: look | dot for name, look in canvas.target_entries(table).items()}

@@ -22,9 +22,9 @@ _GAPS = "gap", "gap_small_step"
 _PREDICTION = r"Paper A's $\log(48d/\alpha\varepsilon)$"
 _GAPS_CAPTION = (
     "(a) The gap by the limit law, at the largest η of ε/2, ε/4, … whose discretisation bias is at "
-    "most ε/2. That bias moves the gap too, so (b) is free of it. A rise in (a) alone comes from "
-    "the falling η. In (b) the gap grows with d once one direction needs a longer burn-in than all "
-    "the others. "
+    "most ε/2. That bias moves the gap too, even at a constant η, while (b) is free of it. So a "
+    "rise in (a) alone comes from the step size's bias. In (b) the gap grows with d once one "
+    "direction needs a longer burn-in than all the others. "
 )
 
 

@@ -9,7 +9,7 @@ from ulastudy.common.status import Status
 from ulastudy.common.wording import counted, number, whole_span
 from ulastudy.datasets.tidy import Datasets, Row, table_of
 from ulastudy.experiments.findings import Finding, Rank, Table
-from ulastudy.experiments.trends import measured, trends, with_prediction
+from ulastudy.experiments.trends import fitted_range, measured, trends, with_prediction
 
 TITLE = "The gap in very high dimensions"
 QUESTION = (
@@ -22,7 +22,7 @@ QUESTION = (
 _NAMES = {"gaussian_mode": "the standard Gaussian", "gaussian_spiked": "the spiked Gaussian"}
 _NAMES |= {"ridge": "the ridge", "lever": "the lever"}
 _FORMAT_1_LEAST_D = 1000  # of a fit that does not record its range
-# The findings tell of this gap, since a step size that falls with d has no share in its rise.
+# The findings tell of this gap, since the step size's bias has no share in its rise.
 _SMALL_STEP, _SMALL_STEP_CONDITIONS = "gap_small_step_slope", "by the limit law, as η → 0"
 _SLOPES = {
     "slope": "burn-in time",
@@ -31,8 +31,8 @@ _SLOPES = {
 }
 _TABLE_NOTE = (
     "The burn-in time is η times the burn-in m that parallel chains need. Gaps are by the limit "
-    "law. For η ≤ ε/2, the step ε/2 is halved until its bias is at most ε/2, and that fall of η "
-    "raises the gap too. The ratio of Paper A's bounds has slope 1."
+    "law. For η ≤ ε/2, the step ε/2 is halved until its bias is at most ε/2. What is left of that "
+    "bias moves the gap too. The ratio of Paper A's bounds has slope 1."
 )
 
 
@@ -52,8 +52,8 @@ def _at_smallest_epsilon(fits: list[Row]) -> list[Row]:
 
 def _trends(fits: list[Row], slope: str, quantity: str) -> str:
     found = trends({_NAMES[fit["case"]]: measured(fit, slope) for fit in fits})
-    dimensions = whole_span(end for fit in fits for end in fit["ends"])
-    return f"As d rises from {dimensions} at ε = {number(fits[0]['epsilon'])}, {quantity} {found}"
+    dimensions = fitted_range(whole_span(fit["ends"]) for fit in fits)
+    return f"As d rises {dimensions} at ε = {number(fits[0]['epsilon'])}, {quantity} {found}"
 
 
 def _slope(fit: Row, slope: str) -> str:

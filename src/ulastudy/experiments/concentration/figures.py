@@ -54,10 +54,13 @@ def concentration(canvas: Canvas) -> Plate:
     canvas.legend(figure, points | {"bound, one line for each $d$": GREY_BOUND})
     data = pd.concat(drawn)
     canvas.conclude(figure, _conclusion(data))
+    runs = "Only runs with αηn ≥ d or N ≥ d are drawn."
+    if not long_enough.any():
+        runs = "All runs are drawn, though none is as long as αηn = d or N = d."
     caption = (
-        "Fluctuations for runs of at least d independent draws, if there are any. "
         f"The {values_of(1 - table['delta'])} quantile of each fluctuation, at the "
         f"longest burn-in, for every d ({values_of(table['d'])}), step size and sample size. "
+        f"{runs} "
         "Points of one target fall on one curve if the bounds have the right argument, d/(αηn) or "
         "d/N; the vertical distance to the dashed bound is its constant. Theorem 1 is drawn as "
         f"proved. Bars are 95% intervals over {values_of(table['replicates'])} replicates."

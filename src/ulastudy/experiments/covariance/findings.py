@@ -33,7 +33,7 @@ QUESTION = (
 _WINNERS = {
     Side.ABOVE: "one chain needs fewer gradients than parallel chains",
     Side.BELOW: "parallel chains need fewer gradients than one chain",
-    Side.LEVEL: "the two estimators are too close to call",
+    Side.UNCLEAR: "the two estimators are too close to call",
 }
 
 
@@ -92,8 +92,9 @@ def _level(dataset: xr.Dataset, cells: pd.DataFrame) -> str:
     bounded = cells.dropna(subset="gap_predicted")
     if bounded.empty:
         return f"{text} Paper A's bounds do not apply, since α or β was only measured."
-    scope = "" if len(bounded) == len(cells) else ", where they apply"
-    return f"{text} The ratio of Paper A's bounds is {span(bounded['gap_predicted'])}{scope}."
+    scope = "" if len(bounded) == len(cells) else ", where it applies"
+    ratio = span(bounded["gap_predicted"])
+    return f"{text} The ratio of the costs that Paper A prescribes is {ratio}{scope}."
 
 
 def _targets(datasets: Datasets, cells: pd.DataFrame) -> Iterator[Finding]:
@@ -101,7 +102,8 @@ def _targets(datasets: Datasets, cells: pd.DataFrame) -> Iterator[Finding]:
     fits = slope_findings.main_fits(datasets)
     for target, own in cells.groupby("target", sort=False):
         if target in fits:
-            yield Finding(slope_findings.sentence(datasets, fits[target]), "gap", Rank.LEADING)
+            text = slope_findings.sentence(datasets, fits[target])
+            yield Finding(text, "gap", Rank.LEADING, in_a_table=True)
         elif len(own) < len(cells):  # else the answer has said it all
             conditions = _conditions(datasets["complexity"], own)
             text = f"On {target}, {_gap(own)} at {_extent(own)} ({conditions})."
@@ -225,7 +227,7 @@ def _cell_row(dataset: xr.Dataset, cell: Row) -> Row:
         "d": cell["d"],
         "ε": cell["epsilon"],
         "gap": interval(cell, "gap"),
-        "ratio of the bounds": cell["gap_predicted"],
+        "ratio of the prescribed costs": cell["gap_predicted"],
         "cost of one chain": cell["cost_ula"],
         "cost of parallel chains": cell["cost_ep"],
         "route": cell["route"],

@@ -10,7 +10,15 @@ from ulastudy.datasets.routes import ROUTE_NAMES, ROUTE_SUFFIXES, with_routes
 from ulastudy.datasets.tidy import Datasets, Row, table_of
 from ulastudy.experiments.covariance.step_words import step_words
 from ulastudy.experiments.findings import Finding, Rank, Table
-from ulastudy.experiments.trends import Side, by_side, measured, trends, with_prediction
+from ulastudy.experiments.trends import (
+    NEGLIGIBLE_SLOPE,
+    Side,
+    by_side,
+    fitted_range,
+    measured,
+    trends,
+    with_prediction,
+)
 
 _TERMS = {"slope_epsilon": "log(1/ε)", "slope_d": "log d"}
 # For each response of fits.nc: its name, and the slopes of Paper A's bounds in the two terms.
@@ -23,7 +31,8 @@ _RESPONSES = {
 }
 _AGAINST_PAPER = {
     Side.BELOW: "below the paper's 1",
-    Side.LEVEL: "not clearly different from the paper's 1",
+    Side.CLOSE: f"within {NEGLIGIBLE_SLOPE} of the paper's 1",
+    Side.UNCLEAR: "not clearly different from the paper's 1",
     Side.ABOVE: "above the paper's 1",
 }
 _SLOPES_NOTE = (
@@ -83,11 +92,17 @@ def _slopes_in(fit: Row) -> list[str]:
     return [name for name in _TERMS if not math.isnan(fit[name])]
 
 
+def _epsilons(fit: Row) -> str:
+    return from_to(number(fit["epsilon_from"]), number(fit["epsilon_to"]))
+
+
+def _dimensions(fit: Row) -> str:
+    return whole_span([fit["d_from"], fit["d_to"]])
+
+
 def _range(fit: Row) -> str:
-    epsilons = from_to(number(fit["epsilon_from"]), number(fit["epsilon_to"]))
-    dimensions = whole_span([fit["d_from"], fit["d_to"]])
     bend = ", where it still bends" if fit["bent"] == 1 else ""
-    return f"ε = {epsilons} and d = {dimensions}{bend}"
+    return f"ε = {_epsilons(fit)} and d = {_dimensions(fit)}{bend}"
 
 
 def _conditions(datasets: Datasets, fit: Row) -> str:
@@ -95,13 +110,9 @@ def _conditions(datasets: Datasets, fit: Row) -> str:
 
 
 def _change(slope: str, fits: list[Row]) -> str:
-    """With the range of the fits, which may leave out some of the study's cells."""
     if slope == "slope_d":
-        ends = [fit[end] for fit in fits for end in ("d_from", "d_to")]
-        return f"As d rises from {whole_span(ends)}"
-    largest = max(fit["epsilon_from"] for fit in fits)
-    smallest = min(fit["epsilon_to"] for fit in fits)
-    return f"As ε shrinks from {number(largest)} to {number(smallest)}"
+        return f"As d rises {fitted_range(map(_dimensions, fits))}"
+    return f"As ε shrinks {fitted_range(map(_epsilons, fits))}"
 
 
 def growth(datasets: Datasets) -> Iterator[Finding]:
@@ -134,7 +145,8 @@ def _slope_columns(fit: Row) -> Row:
 
 def tables(datasets: Datasets) -> Iterator[Table]:
     main = [
-        {"target": target, **_slope_columns(fit), "route and step size": _conditions(datasets, fit)}
+        {"target": target, **_slope_columns(fit), "gap there": span(fit["gaps"])}
+        | {"route and step size": _conditions(datasets, fit)}
         for target, fit in main_fits(datasets).items()
     ]
     yield Table("How fast the gap grows", _SLOPES_NOTE, pd.DataFrame(main), Rank.ANSWER)

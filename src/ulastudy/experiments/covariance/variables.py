@@ -19,7 +19,7 @@ VARIABLES: Meanings = {
     "step_rule": "how η was chosen: listed, paper, proportional or capped; /2, /4, … if halved",
     "m_plateau": ("burn-in from which the start-up bias is negligible", "steps"),
     "gap": "gradients that parallel chains need over those that one chain needs",
-    "gap_predicted": "log(48d/(αε)), the ratio of Paper A's bounds (6) and (5)",
+    "gap_predicted": "log(48d/(αε)), the ratio of the costs that Propositions 3 and 2 prescribe",
     "gap_closed_form": "½ log(1/(λη)) on N(0, I/λ) from its mode: ½ log(2/ε) on N(0, I) at η = ε/2",
     "settling_time": ("Langevin time t from which the start-up bias stays below ε, as η → 0", "x²"),
     "correlation_time": ("Langevin time τ of one chain that is worth one independent draw", "x²"),
@@ -49,7 +49,7 @@ VARIABLES: Meanings = {
     "epsilon_to": "smallest ε in the fit",
     "d_from": "smallest d in the fit",
     "d_to": "largest d in the fit",
-    "bent": "1 if the gap still bends in the fitted range, which has no values to spare, or else 0",
+    "bent": "1 if the gap still bends in the fitted range, or has an S shape there, or else 0",
     "bent_epsilon": "1 if that bend is in ε, and 0 if there is none or it is only in d",
     "residual": "root mean square of the fit's residuals",
 }

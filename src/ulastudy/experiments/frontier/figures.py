@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ulastudy.experiments.frontier.findings import PRICE, single_and_quickest
 from ulastudy.plotting.canvas import GREY, Canvas, Plate, finish, values_of
 from ulastudy.plotting.labels import write_labels
 from ulastudy.plotting.routes import intervals_sentence, route_curves, route_entries, target_curves
@@ -53,11 +54,11 @@ def frontier(canvas: Canvas) -> Plate:
 
 
 def _conclusion(table: pd.DataFrame) -> str:
-    by_target = table.sort_values("sequential_steps").groupby("target")[
-        ["sequential_steps", "cost"]
-    ]
-    ratios = by_target.first() / by_target.last()
-    return (
-        f"The quickest scheme takes {between(1 / ratios['sequential_steps'])} times fewer steps "
-        f"than the slowest, for {between(ratios['cost'])} times its gradients."
-    )
+    pairs = filter(None, (single_and_quickest(rows) for _, rows in table.groupby("target")))
+    speed_ups = [single["sequential_steps"] / best["sequential_steps"] for single, best in pairs]
+    if not speed_ups:
+        return "Too few schemes have a result to compare."
+    if max(speed_ups) == 1:
+        return f"No scheme finishes sooner than one chain for {PRICE}."
+    sooner = between(pd.Series(speed_ups))
+    return f"Pooled chains finish {sooner} times sooner than one chain, for {PRICE}."

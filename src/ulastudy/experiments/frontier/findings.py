@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from ulastudy.common.wording import number, percent, whole
 from ulastudy.datasets.routes import by_route
 from ulastudy.datasets.tidy import Datasets, table_of
@@ -15,6 +17,16 @@ QUESTION = (
     "gradients?"
 )
 _EXTRA_COST = 0.25  # the share of one chain's gradients that a finding will pay for speed
+PRICE = f"at most {percent(_EXTRA_COST)} more gradients"
+
+
+def single_and_quickest(rows: pd.DataFrame) -> tuple[pd.Series, pd.Series] | None:
+    """Of one target's schemes: one chain, and the quickest at that price, if there is a choice."""
+    if "ula" not in rows["scheme"].values or len(rows) == 1:
+        return None
+    single = rows[rows["scheme"] == "ula"].iloc[0]
+    cheap = rows[rows["cost"] <= (1 + _EXTRA_COST) * single["cost"]]
+    return single, cheap.iloc[cheap["sequential_steps"].argmin()]
 
 
 def findings(datasets: Datasets) -> Iterator[Finding]:
@@ -22,19 +34,16 @@ def findings(datasets: Datasets) -> Iterator[Finding]:
     costs = table_of(dataset, "cost")
     for target in dataset["target"].values:
         rows = costs[costs["target"] == target]
-        if "ula" not in rows["scheme"].values or len(rows) == 1:
+        if (pair := single_and_quickest(rows)) is None:
             yield Finding(f"On {target}, too few schemes have a result to compare.", "frontier")
             continue
-        single = rows[rows["scheme"] == "ula"].iloc[0]
-        cheap = rows[rows["cost"] <= (1 + _EXTRA_COST) * single["cost"]]
-        best = cheap.loc[cheap["sequential_steps"].idxmin()]
-        price = f"at most {percent(_EXTRA_COST)} more gradients"
+        single, best = pair
         if best["scheme"] == "ula":
-            outcome = f"no scheme finishes sooner than one chain for {price}"
+            outcome = f"no scheme finishes sooner than one chain for {PRICE}"
         else:
             speed_up = number(single["sequential_steps"] / best["sequential_steps"], 2)
             chains = whole(best["chains"])
-            outcome = f"{chains} chains finish {speed_up} times sooner than one, for {price}"
+            outcome = f"{chains} chains finish {speed_up} times sooner than one, for {PRICE}"
         yield Finding(
             f"On {target} at d = {whole(single['d'])} and ε = {number(dataset.attrs['epsilon'])}, "
             f"{outcome} ({by_route(rows)}, η = {number(single['eta'])}).",

@@ -49,12 +49,12 @@ def tightness(canvas: Canvas) -> Plate:
     finish(decay, "(c) Example 5.4: their decay", r"step size, as $\eta\beta$", label)
     decay.set_ylim(0, 1.2)
 
-    canvas.legend(figure, {"computed": dots, "Paper B's prediction": GREY_BOUND} | entries)
+    canvas.legend(figure, {"computed": dots, "closed form": GREY_BOUND} | entries)
     miss = (rates["measured"] / rates["predicted"] - 1).abs().max()
     canvas.conclude(
         figure,
         f"The variance proxy is {between(quadratic['proxy_ratio'], 3)} times the variance. Huber "
-        f"tails decay at the predicted rate to within {math.ceil(1000 * miss) / 10:g}%.",
+        f"tails decay at the closed form's rate to within {math.ceil(1000 * miss) / 10:g}%.",
     )
     caption = (
         "Stationary laws in one dimension, as fixed points of the transition kernel on a grid, so "
@@ -62,7 +62,7 @@ def tightness(canvas: Canvas) -> Plate:
         "beside 1 + c for the contraction c. "
         "(b) The Huber target's tail under π_η over that under π; a ratio that "
         "levels off means tails of the same weight. (c) The exponential rate of that tail beside "
-        "β/(1 + ησ²/2), for Gaussian gradient noise σ."
+        "our own closed form β/(1 + ησ²/2), for Gaussian gradient noise σ."
     )
     parts = quadratic.assign(panel="a"), tail.assign(panel="b"), rates.assign(panel="c")
     return Plate(figure, pd.concat(parts), caption)

@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ulastudy.experiments.covariance.drawing.cells import epsilon_words
 from ulastudy.plotting.canvas import GREY, Canvas
 from ulastudy.plotting.routes import LONE_LAW
 from ulastudy.plotting.theme import Look
@@ -18,8 +19,8 @@ def row_panel(canvas: Canvas, table: pd.DataFrame) -> tuple[Figure, Axes]:
     figure, (axes,) = canvas.panels(1)
     figure.set_figheight((_ROW_HEIGHT * len(table) + _FRAME) * canvas.style.font_size / 72)
     labels = [
-        f"{canvas.name(cell['target'])}\n{place(cell[['d', 'epsilon']].to_dict())}\n"
-        f"{place({'eta': cell['eta_used']})}"
+        f"{canvas.name(cell['target'])}\n{epsilon_words(cell)}\n"
+        f"{place({'d': cell['d'], 'eta': cell['eta_used']})}"
         for _, cell in table.iterrows()
     ]
     axes.set_yticks(range(len(table)), labels)

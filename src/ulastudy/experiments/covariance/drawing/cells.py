@@ -13,7 +13,7 @@ from ulastudy.datasets.tidy import table_of
 from ulastudy.experiments.covariance.error_points import PLACE
 from ulastudy.plotting.canvas import Canvas, nearest
 from ulastudy.plotting.theme import Look
-from ulastudy.plotting.words import place
+from ulastudy.plotting.words import joined, number, place
 
 NOT_SIMULATED = "No cell was simulated to the end."
 QUANTILE = r"$1-\delta$ quantile of the error"
@@ -59,8 +59,16 @@ def simulated_cells(canvas: Canvas) -> list[pd.Series]:
 
 
 def place_of(cell: pd.Series) -> str:
-    """Its ε is absolute, like the errors that are drawn beside it."""
-    return place({"d": cell["d"], "epsilon": epsilon_of(cell), "eta": cell["eta"]})
+    return joined(place({"d": cell["d"]}), epsilon_words(cell), place({"eta": cell["eta"]}))
+
+
+def epsilon_words(cell: pd.Series) -> str:
+    """Absolute, like the errors that are drawn, but also relative if the study's ε differs."""
+    absolute = epsilon_of(cell)
+    if math.isnan(absolute) or math.isclose(cell["epsilon"], absolute):
+        return place({"epsilon": absolute})
+    relative = place({"epsilon": cell["epsilon"]}) + r"$\|\mathrm{Cov}\|$"
+    return f"{relative}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{number(absolute)}"
 
 
 def epsilon_of(cell: pd.Series) -> float:

@@ -19,6 +19,8 @@ _MEANING = (
     "Propositions 2 and 3 prescribe at their own step size, where their hypotheses hold."
 )
 _PRESCRIBED = "Paper A prescribes"
+_PAPER_SLOPES = {"epsilon": 4, "d": 3}
+_ROUGHLY = {"ula": "", "ep": "about "}  # the cost of parallel chains has a logarithm too
 _APART = 0.15  # of a row, between each estimator and the row's middle
 
 
@@ -35,7 +37,8 @@ def complexity(canvas: Canvas) -> Plate:
     for axes, letter, ((name, title), view) in zip(panels, "abcd", pairs, strict=False):
         fitted = slices.fitted_slopes(canvas, fits, view, f"log_cost_{name}")
         labels = slices.draw_targets(canvas, axes, view, f"cost_{name}", fitted)
-        labels += slices.draw_paper(canvas, axes, view, f"cost_{name}_paper", _PRESCRIBED)
+        paper = f"Paper A, slope {_ROUGHLY[name]}{_PAPER_SLOPES[view.along]}"
+        labels += slices.draw_paper(canvas, axes, view, f"cost_{name}_paper", paper)
         title = f"({letter}) {title.capitalize()}, {slices.conditions(canvas, view)}"
         finish(axes, title, slices.x_label(canvas, view), "gradients", log="xy")
         write_labels(axes, labels)

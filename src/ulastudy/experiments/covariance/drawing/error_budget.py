@@ -46,7 +46,7 @@ def error_budget(canvas: Canvas) -> Plate:
         "Simulated operator-norm error against gradients spent, as n or N grows at the first "
         "burn-in on the grid that is at least the cheapest one (the longest, if the cell has no "
         "result). Where the two curves cross ε, their horizontal distance is about the gap. With "
-        "too short a burn-in, parallel chains stall however many they are. ε is absolute here. "
+        "too short a burn-in, parallel chains stall however many they are. Errors are absolute. "
         f"Bands are 95% order-statistic intervals over {values_of(data['replicates'])} "
         f"replicates; δ = {canvas.datasets['errors'].delta:g}.{cells.sharing_note(grids)}"
     )

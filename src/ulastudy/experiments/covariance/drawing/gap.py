@@ -22,7 +22,8 @@ _COLUMNS = (
 )
 _MEANING = (
     "The gap is the gradients that parallel chains need over those that one chain needs, so above "
-    "1 one chain is cheaper. Paper A's bounds (6) and (5) have the ratio log(48d/(αε))."
+    "1 one chain is cheaper. The costs that Paper A's Propositions 3 and 2 prescribe have a ratio "
+    "of about log(48d/(αε))."
 )
 
 
@@ -61,7 +62,7 @@ def gap(canvas: Canvas) -> Plate:
     slope_sentence = f"\nThe slope of this gap is {', and '.join(growth)}." if growth else ""
     canvas.conclude(figure, _conclusion(shown) + slope_sentence)
     caption = (
-        f"{_MEANING} It is dashed for one target, and the figure's CSV has it for all. "
+        f"{_MEANING} That is dashed for one target, and the figure's CSV has it for all. "
         f"{_fits_sentence(fits, shown)}{_exceptions(canvas, shown)}"
         f"{slices.method_sentences(canvas, shown)}"
     )
@@ -98,7 +99,7 @@ def _values(cell: pd.Series) -> str:
 
 
 def _conclusion(shown: pd.DataFrame) -> str:
-    return f"Parallel chains need {between(shown['gap'])} times the gradients of one chain."
+    return f"Here parallel chains need {between(shown['gap'])} times the gradients of one chain."
 
 
 def _fits_sentence(fits: dict[str, Row], shown: pd.DataFrame) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ulastudy.common.status import Status
+from ulastudy.common.wording import counted
 from ulastudy.datasets.routes import ROUTE_SUFFIXES, with_routes
 from ulastudy.datasets.tidy import Row
 from ulastudy.experiments.covariance.settings import LISTED_STEPS, PAPER_STEPS
@@ -150,7 +151,9 @@ def method_sentences(canvas: Canvas, rows: pd.DataFrame) -> str:
     """What every caption of a complexity says."""
     notes = canvas.datasets["complexity"].attrs
     changed = reduced_steps(rows["step_rule"])
-    exceptions = f", capped or halved in {changed} of {len(rows)} cells" if changed else ""
+    exceptions = (
+        f", capped or halved in {changed} of the {len(rows)} drawn" if changed else ""
+    )
     unit = "" if notes["epsilon_unit"] == "1" else _RELATIVE
     rule = asked_step(canvas.datasets["complexity"])
     return (
