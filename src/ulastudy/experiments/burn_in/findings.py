@@ -32,7 +32,7 @@ _SLOPES = {
 _TABLE_NOTE = (
     "The burn-in time is η times the burn-in m that parallel chains need. Gaps are by the limit "
     "law. For η ≤ ε/2, the step ε/2 is halved until its bias is at most ε/2. What is left of that "
-    "bias moves the gap too. The ratio of Paper A's bounds has slope 1."
+    "bias moves the gap too. The ratio of the costs that Paper A prescribes has slope 1."
 )
 
 
@@ -53,7 +53,8 @@ def _at_smallest_epsilon(fits: list[Row]) -> list[Row]:
 def _trends(fits: list[Row], slope: str, quantity: str) -> str:
     found = trends({_NAMES[fit["case"]]: measured(fit, slope) for fit in fits})
     dimensions = fitted_range(whole_span(fit["ends"]) for fit in fits)
-    return f"As d rises {dimensions} at ε = {number(fits[0]['epsilon'])}, {quantity} {found}"
+    where = f"At large d and ε = {number(fits[0]['epsilon'])}"
+    return f"{where}, as d rises {dimensions}, {quantity} {found}"
 
 
 def _slope(fit: Row, slope: str) -> str:

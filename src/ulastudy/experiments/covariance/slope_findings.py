@@ -37,8 +37,8 @@ _AGAINST_PAPER = {
 }
 _SLOPES_NOTE = (
     "A slope of 1 in log(1/ε) means that the gap gains 1 whenever ε shrinks by a factor e. The "
-    "ratio of Paper A's bounds has slope 1 in both log(1/ε) and log d. A predicted slope follows "
-    "from the rates at which the target's chains settle."
+    "ratio of the costs that Paper A prescribes has slope 1 in both log(1/ε) and log d. A "
+    "predicted slope follows from the rates at which the target's chains settle."
 )
 _FITS_NOTE = (
     "Each response is regressed on log(1/ε) and log d, apart for each route and step-size rule. "
