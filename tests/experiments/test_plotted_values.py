@@ -202,13 +202,13 @@ def lyapunov(datasets):
 def tightness(datasets):
     data = datasets["tightness"]
     yield series(0, data["eta_curvature"], data, "proxy_ratio", "computed")
-    yield series(0, data["eta_curvature"], data, "proxy_ratio_predicted", "Paper B")
+    yield series(0, data["eta_curvature"], data, "proxy_ratio_predicted", "closed form")
     for fraction, own in by("eta_slope", data.sel(eta_sigma2=0)):
         yield series(
             1, own["distance"], own, "tail_ratio", rf"$\beta$ = 1, $\eta\beta$ = {fraction:g}"
         )
     for _, own in by("eta_sigma2", data):
-        for name, legend in ("decay_rate", "computed"), ("decay_rate_predicted", "Paper B"):
+        for name, legend in ("decay_rate", "computed"), ("decay_rate_predicted", "closed form"):
             yield series(2, own["eta_slope"], own, name, legend, 1 / own["slope"])
 
 

@@ -83,7 +83,7 @@ def test_one_cell_is_a_labelled_point_and_its_title_follows_its_gap():
     figure = plate_of(gap, {"a": ([8], [0.01])}).figure
     (axes,) = figure.axes
     (label,) = axes.get_yticklabels()
-    assert words(label.get_text()) == r"a $d$ = 8, $\varepsilon$ = 0.01 $\eta$ = 0.005"
+    assert words(label.get_text()) == r"a $\varepsilon$ = 0.01 $d$ = 8, $\eta$ = 0.005"
     assert "3.3 times" in figure.get_suptitle()  # ½ log 800
 
 

@@ -151,9 +151,8 @@ def method_sentences(canvas: Canvas, rows: pd.DataFrame) -> str:
     """What every caption of a complexity says."""
     notes = canvas.datasets["complexity"].attrs
     changed = reduced_steps(rows["step_rule"])
-    exceptions = (
-        f", capped or halved in {changed} of the {len(rows)} drawn" if changed else ""
-    )
+    share = f"{counted(changed, 'cell')} of the {len(rows)} drawn"
+    exceptions = f", capped or halved in {share}" if changed else ""
     unit = "" if notes["epsilon_unit"] == "1" else _RELATIVE
     rule = asked_step(canvas.datasets["complexity"])
     return (
