@@ -16,7 +16,7 @@ dependencies:
   - pillow >=9.1
   - platformdirs >=4
   - psutil >=6
-  - pydantic >=2.11
+  - pydantic >=2.11.10
   - ruamel.yaml >=0.18
   - scipy >=1.15
   - seaborn-base >=0.13
