@@ -1,5 +1,5 @@
 # The limit law held to simulation, on a symmetric target, a skewed one and a small posterior.
-# It takes about 6 minutes on one core.
+# It takes a few minutes on one core.
 name: agreement
 targets:
   gaussian: {family: gaussian}
